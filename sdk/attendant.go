@@ -66,9 +66,13 @@ func (a *attendant) ask(question *pluginv1.AttendResponse) (*pluginv1.AttendRequ
 	return answer, nil
 }
 
-func (a *attendant) warn(text string) {
-	text = validText(text[:min(len(text), excerptBytes)])
-	_, _ = a.ask(&pluginv1.AttendResponse{Ask: &pluginv1.AttendResponse_Warning{Warning: text}})
+func (a *attendant) warn(warning Warning) {
+	text := validText(warning.Text[:min(len(warning.Text), excerptBytes)])
+	if !warning.Missed {
+		_, _ = a.ask(&pluginv1.AttendResponse{Ask: &pluginv1.AttendResponse_Warning{Warning: text}})
+	} else if _, err := a.ask(&pluginv1.AttendResponse{Ask: &pluginv1.AttendResponse_Missed{Missed: text}}); err != nil {
+		a.cancel() // or the read would pass for a whole one
+	}
 }
 
 func (a *attendant) load(name string) (string, bool) {

@@ -5,6 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+
+	"google.golang.org/grpc/metadata"
+
+	pluginv1 "github.com/reprise-data/reprise/proto/reprise/plugin/v1"
 )
 
 // MaxSecretBytes is the size of the largest secret that a source can save.
@@ -21,14 +25,34 @@ type vault interface {
 	save(name, value string) error
 }
 
-// Warn tells the user something that is no failure, such as that a missing
-// right hides some records. The context is that of a Check, Read or Follow. The
-// daemon shows each text once, with secrets masked. A snapshot deletes nothing
-// after a read that has warned.
+// Warn tells the user something that is no failure. The context is that of a
+// Check, Read or Follow. The daemon shows each text once, with secrets masked.
 func Warn(ctx context.Context, format string, args ...any) {
-	if warn, ok := ctx.Value(warningsKey{}).(func(string)); ok {
-		warn(fmt.Sprintf(format, args...))
+	tell(ctx, Warning{Text: fmt.Sprintf(format, args...)})
+}
+
+// Missed is Warn for a read that may have left records out, as when a missing
+// right hides some. A snapshot deletes nothing after such a read.
+func Missed(ctx context.Context, format string, args ...any) {
+	tell(ctx, Warning{Text: fmt.Sprintf(format, args...), Missed: true})
+}
+
+// Warning is a call of Warn or Missed, as a test hears it.
+type Warning struct {
+	Text   string
+	Missed bool
+}
+
+func tell(ctx context.Context, warning Warning) {
+	if warn, ok := ctx.Value(warningsKey{}).(func(Warning)); ok {
+		warn(warning)
 	}
+}
+
+// IsSnapshot reports whether the daemon will delete the records that this Read
+// does not send. A source may then take more care than it could always afford.
+func IsSnapshot(ctx context.Context) bool {
+	return len(metadata.ValueFromIncomingContext(ctx, pluginv1.SnapshotKey)) > 0
 }
 
 // LoadSecret returns what this source last saved under a name. The context is
@@ -58,13 +82,19 @@ func SaveSecret(ctx context.Context, name, value string) error {
 
 // WithWarnings returns a context whose warnings go to warn, one at a time. It
 // is for tests that run a connector in their own process.
-func WithWarnings(ctx context.Context, warn func(string)) context.Context {
+func WithWarnings(ctx context.Context, warn func(Warning)) context.Context {
 	var mu sync.Mutex
-	return context.WithValue(ctx, warningsKey{}, func(text string) {
+	return context.WithValue(ctx, warningsKey{}, func(warning Warning) {
 		mu.Lock()
 		defer mu.Unlock()
-		warn(text)
+		warn(warning)
 	})
+}
+
+// WithSnapshot returns a context for which IsSnapshot holds. It is for tests that
+// run a connector in their own process.
+func WithSnapshot(ctx context.Context) context.Context {
+	return metadata.NewIncomingContext(ctx, metadata.Pairs(pluginv1.SnapshotKey, "true"))
 }
 
 // WithSecrets returns a context whose secrets are loaded from a map and saved

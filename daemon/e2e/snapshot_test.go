@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -11,6 +12,12 @@ import (
 )
 
 const snapshot = "snapshot = true"
+
+// hurry spares a project the second for which a snapshot's files must lie still.
+func hurry(p *project) *project {
+	p.write("main.hcl", strings.Replace(p.read("main.hcl"), `config { path = "in/s-*.jsonl" }`, "config {\npath = \"in/s-*.jsonl\"\nsettle = \"0s\"\n}", 1))
+	return p
+}
 
 // export makes a file of the source s hold the IDs from one number to another.
 func (p *project) export(name string, from, to int, more ...string) {
@@ -30,7 +37,7 @@ func (p *project) deletes(status int, want int64, args ...string) string {
 }
 
 func TestASnapshotDeletesWhatItLacks(t *testing.T) {
-	p := newLedger(t, snapshot)
+	p := hurry(newLedger(t, snapshot))
 	p.export("a", 1, 3)
 	p.export("b", 4, 5)
 	p.deletes(0, 0)
@@ -59,7 +66,7 @@ func TestASourceThatBecomesASnapshotIsReadWhole(t *testing.T) {
 }
 
 func TestAnUnfinishedSnapshotDeletesNothingAndStartsOver(t *testing.T) {
-	p := newLedger(t, snapshot)
+	p := hurry(newLedger(t, snapshot))
 	p.export("a", 1, 3)
 	p.run(0)
 	p.export("a", 2, 4)
@@ -86,7 +93,7 @@ func TestADoubtfulSnapshotWaitsToBeConfirmed(t *testing.T) {
 		"the wrong file": {1001, 2000, 0, "", "over half of the 300", 300},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newLedger(t, snapshot)
+			p := hurry(newLedger(t, snapshot))
 			p.export("a", 1, 300)
 			p.run(0)
 			p.export("a", c.from, c.to, c.more)
@@ -104,8 +111,34 @@ func TestADoubtfulSnapshotWaitsToBeConfirmed(t *testing.T) {
 	}
 }
 
+func TestAHarmlessWarningHoldsNoDeleteBack(t *testing.T) {
+	p := hurry(newLedger(t, snapshot))
+	p.write("issued", "")
+	p.export("a", 1, 3)
+	p.run(0)
+	p.export("a", 1, 2)
+	p.contains(p.deletes(0, 1), "signed in with a new token")
+}
+
+func TestASnapshotWaitsForAnUploadToEnd(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells whether a file is open")
+	}
+	p := newProject(t, source("s", snapshot))
+	p.export("a", 1, 3)
+	p.run(0)
+	upload, err := os.Create(p.path("in/s-a.jsonl"))
+	p.must(err)
+	defer upload.Close()
+	_, err = upload.WriteString(`{"id": 1}` + "\n")
+	p.must(err)
+	p.contains(p.deletes(0, 0, "--confirm-deletes", "s"), "in/s-a.jsonl may not be whole", "lacks 2")
+	p.must(upload.Close())
+	p.equal(p.deletes(0, 2), "")
+}
+
 func TestASnapshotMayDeleteHalfOrAHundred(t *testing.T) {
-	p := newProject(t, source("s", snapshot), warehouse, output("t", "source.s", "id = integer"))
+	p := hurry(newProject(t, source("s", snapshot), warehouse, output("t", "source.s", "id = integer")))
 	p.export("a", 1, 10_000)
 	p.run(0)
 	p.export("a", 1, 5000)
@@ -118,7 +151,7 @@ func TestASnapshotMayDeleteHalfOrAHundred(t *testing.T) {
 }
 
 func TestARecordReturnsAfterASnapshotDeletedIt(t *testing.T) {
-	p := newProject(t, source("s", snapshot, `version_by = "source.at"`), warehouse, output("t", "source.s", "id = integer; at = integer"))
+	p := hurry(newProject(t, source("s", snapshot, `version_by = "source.at"`), warehouse, output("t", "source.s", "id = integer; at = integer")))
 	const older, newer = `{"id":2,"at":1}`, `{"id":2,"at":2,"n":[1.50,"é"]}`
 	for _, step := range []struct {
 		record string
@@ -137,7 +170,7 @@ func TestARecordReturnsAfterASnapshotDeletedIt(t *testing.T) {
 }
 
 func TestRulesCanBeRepairedAfterASnapshotHasDeleted(t *testing.T) {
-	p := newProject(t, source("s", snapshot, `deleted_when = "INT(source.stock) < 0"`))
+	p := hurry(newProject(t, source("s", snapshot, `deleted_when = "INT(source.stock) < 0"`)))
 	p.export("a", 1, 2)
 	p.run(0)
 	p.export("a", 1, 1)

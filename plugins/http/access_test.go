@@ -183,6 +183,7 @@ func TestBadSettings(t *testing.T) {
 		{"url", settings{"url": "https://api.example.com?since={cursor}"}},
 		{"body", settings{"body": "a=s3cret"}},
 		{"next", settings{"paging": "cursor"}},
+		{"first_page", settings{"paging": "page"}},
 		{"paging", settings{"next": "next"}},
 		{"paging", settings{"page_param": "p"}},
 		{"cursor", settings{"cursor": "at"}},

@@ -42,7 +42,7 @@ func TestAnEditDuringTheFirstLoadHidesNoRow(t *testing.T) {
 				requests++
 				return requests == failAt && !settled
 			}
-			d := daemon(serve(t, api.ServeHTTP), polltest.With(incremental, settings{"paging": paging, "retries": 0}))
+			d := daemon(serve(t, api.ServeHTTP), polltest.With(incremental, settings{"paging": paging, "first_page": 1, "retries": 0}))
 			var got []string
 			for range 2 {
 				_ = d.Read(t) // one of them may fail
@@ -57,6 +57,24 @@ func TestAnEditDuringTheFirstLoadHidesNoRow(t *testing.T) {
 			if err := d.Read(t); err != nil || strings.Trim(d.Values(t, "id"), "1 ") != "" {
 				t.Errorf("by %s, with request %d failing, the cursor has not moved: %v, %s", paging, failAt, err, d.Records)
 			}
+		}
+	}
+}
+
+// The deletion moves row 5 onto the page just read, and leaves no trace.
+func TestADeletionDuringAReadHidesNoRow(t *testing.T) {
+	for _, paging := range []string{"link", "offset", "page"} {
+		for snapshot, more := range map[bool]settings{false: incremental, true: nil} {
+			api := newTable(7)
+			api.before = func(offset int) bool {
+				if offset == 4 {
+					delete(api.rows, 3)
+				}
+				return false
+			}
+			d := daemon(serve(t, api.ServeHTTP), polltest.With(more, settings{"paging": paging, "first_page": 1}))
+			d.Snapshot = snapshot
+			d.Want(t, "id", "1 2 3 4 6 7 4 5") // the pages that are as they were come once
 		}
 	}
 }

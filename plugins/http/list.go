@@ -80,7 +80,7 @@ func (l *list) firstNumber() string {
 	case "offset":
 		return "0"
 	case "page":
-		return strconv.Itoa(l.FirstPage)
+		return l.FirstPage
 	}
 	return ""
 }
@@ -211,7 +211,8 @@ func (l *list) findNext(p *page, at position) error {
 		l.previous = p.data.Raw
 		p.next.Next = strconv.FormatInt(p.next.Seen, 10)
 		if l.paging == "page" {
-			p.next.Next = strconv.Itoa(l.FirstPage + p.next.Page)
+			first, _ := strconv.Atoi(l.FirstPage) // it is 0 or 1
+			p.next.Next = strconv.Itoa(first + p.next.Page)
 		}
 	} else if p.next.Next, err = l.named(p, at); err != nil {
 		return err

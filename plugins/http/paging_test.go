@@ -58,7 +58,7 @@ func TestEveryPageIsRead(t *testing.T) {
 		"page": {settings{"paging": "page", "first_page": 0, "records": "data", "records_optional": true}, script{
 			"/?page=0": envelope(one, ""), "/?page=1": envelope(two, ""), "/?page=2": envelope(three, ""), "/?page=3": "{}",
 		}},
-		"page with a flag": {settings{"paging": "page", "records": "data", "more": "more"}, script{
+		"page with a flag": {settings{"paging": "page", "first_page": 1, "records": "data", "more": "more"}, script{
 			"/?page=1": envelope(one, `,"more":true`), "/?page=2": envelope(two, `,"more":1`),
 			"/?page=3": envelope("[]", `,"more":true`), "/?page=4": envelope(three, `,"more":0`),
 		}},

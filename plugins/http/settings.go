@@ -32,7 +32,7 @@ type Settings struct {
 	Paging    string `setting:"paging" oneof:"link,url,cursor,offset,page,none" doc:"How to get the next page. By default a Link header is followed."`
 	Next      string `setting:"next" doc:"The path of the next page's address or token in a reply."`
 	PageParam string `setting:"page_param" doc:"The query parameter for the token, offset or page number. By default it is named as the paging is."`
-	FirstPage int    `setting:"first_page" default:"1" doc:"The number of the first page."`
+	FirstPage string `setting:"first_page" oneof:"0,1" doc:"The number of the first page, if pages are asked for by number."`
 	More      string `setting:"more" doc:"The path of a flag that is false on the last page."`
 	Total     string `setting:"total" doc:"The path of the number of records on all pages."`
 
@@ -108,6 +108,7 @@ func (s *Settings) checkPaging(p *problems) {
 	byNext := func(paging string) bool { return paging == "url" || paging == "cursor" }
 	needsNext := byNext(s.Paging) || byNext(s.ChildPaging)
 	p.blameIf(needsNext && s.Next == "", "next", `is required with this paging: the path of the next page's address or token, such as "meta.next"`)
+	p.blameIf((s.Paging == "page" || s.ChildPaging == "page") && s.FirstPage == "", "first_page", "is required with this paging: 0 or 1, as the API counts")
 	p.blameIf(!needsNext && s.Next != "", "paging", `must be "url" or "cursor", to say what next holds`)
 	p.blameIf(!sendsPosition(s.Paging) && (strings.Contains(s.Body, pageMark) || s.PageParam != "" && !sendsPosition(s.ChildPaging)),
 		"paging", `must be "cursor", "offset" or "page", to say what is sent for a page`)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/poll"
 )
@@ -29,6 +31,8 @@ type pass struct {
 	// Back is set while the pages are read again, from the last to the first.
 	Back      bool      `json:"back,omitzero"`
 	Numbering numbering `json:"numbering,omitzero"`
+	// Total is what each page has given for the number of records, or else zero.
+	Total int64 `json:"total,omitzero"`
 }
 
 // Check reads the first page, and the child of its first record.
@@ -64,6 +68,7 @@ func (s *source) read(ctx context.Context, progress *poll.Progress[state], out s
 		st.Pass.Since = s.since(&st.Cursor)
 	}
 	pages := s.list(st.Pass.Since)
+	sent := map[uint64]bool{} // the hashes of pages
 	for done := false; !done; resumed = false {
 		at := st.Pass.At
 		place := "page " + strconv.Itoa(at.Page+1) + " from " + s.client.Home.Host
@@ -73,7 +78,9 @@ func (s *source) read(ctx context.Context, progress *poll.Progress[state], out s
 			return s.read(ctx, progress, out)
 		}
 		if err == nil {
-			err = s.send(ctx, place, page, out)
+			if hash := xxh3.Hash(page.data.Raw); !st.Pass.Back || !sent[hash] {
+				sent[hash], err = true, s.send(ctx, place, page, out)
+			}
 		}
 		if err != nil {
 			if at == (position{}) && !st.Pass.Back {
@@ -86,7 +93,7 @@ func (s *source) read(ctx context.Context, progress *poll.Progress[state], out s
 				sdk.Warn(ctx, "%v; such records do not move the cursor", err)
 			}
 		}
-		if done = s.turn(st, pages, page); len(page.records) > 0 {
+		if done = s.turn(ctx, st, pages, page); len(page.records) > 0 {
 			if err := progress.Mark(); err != nil {
 				return err
 			}
@@ -98,17 +105,24 @@ func (s *source) read(ctx context.Context, progress *poll.Progress[state], out s
 
 // turn moves the state past a page, and reports whether the pass has ended.
 //
-// When a record changes during a pass, it may move to the end of the list, and
-// push one that has not changed onto a numbered page that has been read. No
-// cursor would bring that one again, but a walk from back to front meets it.
-func (s *source) turn(st *state, pages *list, page *page) (done bool) {
+// When a record is deleted during a pass, or changes and moves to the end of the
+// list, it may push another onto a numbered page that has been read. No cursor
+// would bring that one again, and a snapshot would delete it; but a walk from
+// back to front meets it. Only a steady total shows that nothing was deleted.
+func (s *source) turn(ctx context.Context, st *state, pages *list, page *page) (done bool) {
 	p := &st.Pass
+	if p.At.Page == 0 {
+		p.Total = page.total
+	} else if p.Total != page.total {
+		p.Total = 0
+	}
+	mayHaveShifted := st.Cursor.disturbed() || p.Total == 0 && (s.Cursor != "" || sdk.IsSnapshot(ctx))
 	switch {
 	case !p.Back && !page.last:
 		p.Numbering.note(pages, p.At, page.next)
 		p.At = page.next
 		return false
-	case p.At.Next != "" && (p.Back || p.Numbering.Known && st.Cursor.disturbed()):
+	case p.At.Next != "" && (p.Back || p.Numbering.Known && mayHaveShifted):
 		p.Back, pages.trail, pages.previous = true, poll.Trail{}, nil
 		p.At = p.Numbering.before(pages, p.At)
 		return false

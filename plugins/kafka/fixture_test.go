@@ -108,7 +108,7 @@ func (f *fixture) read(changes settings, onItem ...func()) (items []string, _ er
 	must(f, err)
 	ctx, cancel := context.WithTimeout(f.Context(), time.Minute)
 	defer cancel()
-	ctx = sdk.WithWarnings(ctx, func(text string) { f.warnings = append(f.warnings, text) })
+	ctx = sdk.WithWarnings(ctx, func(w sdk.Warning) { f.warnings = append(f.warnings, w.Text) })
 	err = source.Read(ctx, f.checkpoint, &sdktest.Collector{
 		Sent: func(sdktest.Item) error {
 			if len(onItem) > 0 {

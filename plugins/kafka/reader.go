@@ -126,7 +126,7 @@ func (r *reader) resume(ctx context.Context, t topic) (err error) {
 		if r.OnLoss == "fail" {
 			return fmt.Errorf(`%s. To go on with what the topic still has, set on_loss = "warn"`, loss)
 		}
-		sdk.Warn(ctx, "Some %s. Reading goes on with what the topic still has.", loss)
+		sdk.Missed(ctx, "Some %s. Reading goes on with what the topic still has.", loss)
 	}
 	r.at, r.uncommitted = fitted, r.uncommitted || !r.at.equal(fitted)
 	if r.goals == nil || len(losses) > 0 {

@@ -60,7 +60,7 @@ func (s *source) prepare(ctx context.Context) (r resource, allOrders bool, err e
 		return r, false, nil
 	}
 	if allOrders = granted.allow("read_all_orders"); !allOrders {
-		sdk.Warn(ctx, "the app lacks the scope read_all_orders, so Shopify hides orders older than 60 days, and changes to them; once it is granted, they are read")
+		sdk.Missed(ctx, "the app lacks the scope read_all_orders, so Shopify hides orders older than 60 days, and changes to them; once it is granted, they are read")
 	}
 	if !granted.allow("read_customers") {
 		sdk.Warn(ctx, "the app lacks the scope read_customers, so orders have no customer")

@@ -270,7 +270,7 @@ func TestScopes(t *testing.T) {
 	s.add("orders", 2, time.Now().AddDate(0, 0, -61), nil)
 	s.scopes = []string{"write_orders"}
 	d := s.daemon("orders", nil)
-	if err := d.Check(t); err != nil || len(d.Warnings) != 3 || !strings.Contains(d.Warnings[0], "read_all_orders, so Shopify hides orders older than 60 days") {
+	if err := d.Check(t); err != nil || len(d.Warnings) != 3 || !d.Missed || !strings.Contains(d.Warnings[0], "read_all_orders, so Shopify hides orders older than 60 days") {
 		t.Fatal(err, d.Warnings)
 	}
 	d.Want(t, id, "1")
@@ -313,7 +313,7 @@ func TestASnapshotDoesNotDeleteOrdersThatAScopeHides(t *testing.T) {
 
 func TestARetiredVersionIsReported(t *testing.T) {
 	d := withOrders(t, 1).daemon("orders", settings{"api_version": "2024-01"})
-	if d.Want(t, id, "1"); len(d.Warnings) == 0 || !strings.Contains(d.Warnings[0], "answered with 2026-10") {
+	if d.Want(t, id, "1"); len(d.Warnings) == 0 || d.Missed || !strings.Contains(d.Warnings[0], "answered with 2026-10") {
 		t.Error(d.Warnings)
 	}
 }

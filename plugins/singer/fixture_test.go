@@ -94,7 +94,7 @@ func (f *fixture) source(changes settings) (sdk.Source, error) {
 func (f *fixture) context() context.Context {
 	ctx, cancel := context.WithTimeout(f.Context(), time.Minute)
 	f.Cleanup(cancel)
-	return sdk.WithSecrets(sdk.WithWarnings(ctx, func(text string) { f.warnings = append(f.warnings, text) }), f.secrets)
+	return sdk.WithSecrets(sdk.WithWarnings(ctx, func(w sdk.Warning) { f.warnings = append(f.warnings, w.Text) }), f.secrets)
 }
 
 func (f *fixture) check(changes settings) error {

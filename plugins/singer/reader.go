@@ -29,11 +29,12 @@ var recordMessage = regexp.MustCompile(`"type"\s*:\s*"(?i:record)"|"record"\s*:\
 
 // reader takes one stream out of a tap's messages.
 type reader struct {
-	tap    *tap
-	out    sdk.Collector
-	parser *parser
-	names  []string // of the stream; the first is the user's
-	place  sdk.Place
+	tap     *tap
+	out     sdk.Collector
+	parser  *parser
+	names   []string // of the stream; the first is the user's
+	place   sdk.Place
+	subject string // of the checkpoint
 
 	// state is the last that the tap sent. Every record before it has been sent on.
 	state []byte
@@ -47,13 +48,13 @@ type reader struct {
 	encode      func() []byte
 }
 
-func newReader(t *tap, out sdk.Collector, names []string) *reader {
-	r := &reader{tap: t, out: out, parser: newParser(), names: names, place: sdk.Place{Origin: names[0]}, others: map[string]bool{}, committed: time.Now()}
+func newReader(t *tap, out sdk.Collector, names []string, subject string) *reader {
+	r := &reader{tap: t, out: out, parser: newParser(), names: names, subject: subject, place: sdk.Place{Origin: names[0]}, others: map[string]bool{}, committed: time.Now()}
 	r.encode = func() []byte {
 		if !r.confirmed {
 			return nil
 		}
-		text, _ := json.Marshal(checkpoint{names[0], r.state}) // the parser has checked the state
+		text, _ := json.Marshal(checkpoint{subject, r.state}) // the parser has checked the state
 		return text
 	}
 	return r
@@ -71,7 +72,7 @@ func (r *reader) run(ctx context.Context) error {
 	if len(r.others) > 0 {
 		return blame("stream", "the tap sent nothing for %q, only for %s", r.names[0], list(slices.Collect(maps.Keys(r.others))))
 	}
-	sdk.Warn(ctx, "The stream %q may be empty, or the tap may need catalog_flag = \"properties\": %v",
+	sdk.Missed(ctx, "The stream %q may be empty, or the tap may need catalog_flag = \"properties\": %v",
 		r.names[0], r.tap.failure(errors.New("sent neither a schema nor a record")))
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reprise-data/reprise/sdk"
+	"github.com/reprise-data/reprise/sdk/poll"
 )
 
 // Settings is the source's config block.
@@ -81,17 +82,25 @@ func (s *source) Check(ctx context.Context) error {
 	})
 }
 
-// checkpoint is the tap's last state, and the stream that it was reached for.
+// checkpoint is the tap's last state, and a hash of the settings that it was reached with.
 type checkpoint struct {
-	Stream string          `json:"stream"`
-	State  json.RawMessage `json:"state,omitempty"`
+	Subject string          `json:"subject"`
+	State   json.RawMessage `json:"state,omitempty"`
+}
+
+// subject hashes the settings that may decide which records a state covers, as
+// an account or a start date does.
+func (s *source) subject() string {
+	var config object
+	_ = decodeObject([]byte(s.Config), &config) // New has checked it, if there is one
+	return poll.Fingerprint(s.Stream, config, s.Fields, s.ReplicationMethod, s.ReplicationKey, s.catalog)
 }
 
 func (s *source) Read(ctx context.Context, stored []byte, out sdk.Collector) error {
 	var from checkpoint
 	if len(stored) > 0 {
 		if err := json.Unmarshal(stored, &from); err != nil {
-			return fmt.Errorf("the checkpoint is damaged; give the source a new name to read it again: %w", err)
+			return fmt.Errorf("the checkpoint is damaged; `reprise source checkpoint SOURCE --reset` has everything read again: %w", err)
 		}
 	}
 	return s.withTap(ctx, func(t *tap) error {
@@ -104,8 +113,8 @@ func (s *source) Read(ctx context.Context, stored []byte, out sdk.Collector) err
 				return err
 			}
 		}
-		r := newReader(t, out, names)
-		if r.confirmed = from.Stream == s.Stream; r.confirmed && len(from.State) > 0 {
+		r := newReader(t, out, names, s.subject())
+		if r.confirmed = from.Subject == r.subject; r.confirmed && len(from.State) > 0 {
 			r.state = from.State
 			if err := t.pass("state", from.State); err != nil {
 				return err

@@ -58,7 +58,13 @@ func TestStateIsTheCheckpoint(t *testing.T) {
 	f.expect(nil, c)
 	f.expect(nil, c)
 	f.wantFile("state", bookmark)
+	f.expect(settings{"secrets": settings{"token": "renewed"}}, c)
+	f.wantFile("state", bookmark)
+	f.expect(settings{"tap_config": `{"account": 2}`}, c)
+	f.wantFile("state", "")
 
+	f.script("sync", state(bookmark), schema)
+	f.expect(nil)
 	f.script("sync", `{"type":"RECORD","stream":"users","record":{}}`)
 	f.expect(settings{"stream": "blog-users"}, "{}")
 	f.wantFile("state", "")

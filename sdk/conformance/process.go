@@ -151,6 +151,8 @@ func (p *process) attend(t testing.TB) {
 		switch ask := asked.Ask.(type) {
 		case *pluginv1.AttendResponse_Warning:
 			fmt.Fprintln(p, ask.Warning)
+		case *pluginv1.AttendResponse_Missed:
+			fmt.Fprintln(p, ask.Missed)
 		case *pluginv1.AttendResponse_Load:
 			if p.saved != nil {
 				value, _ := p.saved.Load(ask.Load)

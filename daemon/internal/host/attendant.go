@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"google.golang.org/grpc/metadata"
+
 	pluginv1 "github.com/reprise-data/reprise/proto/reprise/plugin/v1"
 )
 
@@ -35,6 +37,7 @@ type attendant struct {
 	ended  <-chan struct{}
 	// warnings may be read once ended is closed.
 	warnings []string
+	missed   atomic.Bool
 	// unloaded is why a secret could not be loaded, which the connector cannot report.
 	unloaded atomic.Pointer[error]
 }
@@ -52,6 +55,15 @@ func (p *process) attend(ctx context.Context, saved Secrets, warn func(string)) 
 	}
 	return a, nil
 }
+
+// ReadSnapshot starts a read of everything, and tells the connector that what it
+// does not send will be deleted.
+func (s *Source) ReadSnapshot(ctx context.Context) (*Reading, error) {
+	return s.Read(metadata.AppendToOutgoingContext(ctx, pluginv1.SnapshotKey, "true"), nil)
+}
+
+// Missed reports whether the connector has said that it may have left records out.
+func (r *Reading) Missed() bool { return r.attendant.missed.Load() }
 
 // leave gives the call a moment to unwind, and returns when nothing more is answered.
 func (a *attendant) leave() {
@@ -73,6 +85,9 @@ func (a *attendant) answer(asked *pluginv1.AttendResponse) *pluginv1.AttendReque
 	switch ask := asked.Ask.(type) {
 	case *pluginv1.AttendResponse_Warning:
 		a.note(ask.Warning)
+	case *pluginv1.AttendResponse_Missed:
+		a.missed.Store(true)
+		a.note(ask.Missed)
 	case *pluginv1.AttendResponse_Load:
 		answer.Secret, err = a.load(ask.Load)
 	case *pluginv1.AttendResponse_Save:

@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -41,12 +40,7 @@ func (in *Intake) readSnapshot(ctx context.Context, plugin *host.Source, checkpo
 		}
 	}
 
-	var warned atomic.Bool
-	plugin.Warn = func(text string) {
-		warned.Store(true)
-		in.note(text)
-	}
-	reading, err := plugin.Read(ctx, nil)
+	reading, err := plugin.ReadSnapshot(ctx)
 	if err != nil {
 		return err
 	}
@@ -62,8 +56,11 @@ func (in *Intake) readSnapshot(ctx context.Context, plugin *host.Source, checkpo
 		return err
 	}
 	after := in.Progress()
-	next, err := in.settle(ctx, last.Settled, after.Read-before.Read, after.Rejected-before.Rejected, warned.Load())
-	if next.Checkpoint = xxh3.Hash(reached); err != nil || current && next == last {
+	next, err := in.settle(ctx, last.Settled, after.Read-before.Read, after.Rejected-before.Rejected, reading.Missed())
+	if !reading.Missed() { // or else the next run reads again, even if nothing seems changed
+		next.Checkpoint = xxh3.Hash(reached)
+	}
+	if err != nil || current && next == last {
 		return err
 	}
 	return in.store.Append(in.source.Name, func(a *store.Appender) error {
@@ -109,7 +106,7 @@ func changedSince(ctx context.Context, plugin *host.Source, checkpoint []byte) (
 }
 
 // settle deletes the records that a complete read lacked, unless that looks like an accident.
-func (in *Intake) settle(ctx context.Context, settled store.Seq, read, rejected int64, warned bool) (store.Census, error) {
+func (in *Intake) settle(ctx context.Context, settled store.Seq, read, rejected int64, missed bool) (store.Census, error) {
 	s := in.store.Snapshot()
 	defer s.Close()
 	state, err := s.Source(in.source.Name)
@@ -123,22 +120,24 @@ func (in *Intake) settle(ctx context.Context, settled store.Seq, read, rejected 
 		return store.Census{}, err
 	}
 	gone, doubt := absent.GetCardinality(), ""
+	hold := func(why string) (store.Census, error) {
+		held := fmt.Sprintf("The snapshot lacks %d of the stored records, but nothing was deleted, since %s.", gone, why)
+		in.note(held)
+		return store.Census{Head: state.Head, Held: held, Settled: settled}, nil
+	}
 	switch {
+	case gone > 0 && missed:
+		return hold("its plugin warned that it may have left some out")
 	case gone == 0 || in.DeletesConfirmed:
 	case read == 0:
 		doubt = "it had no records at all"
 	case rejected > 0:
 		doubt = fmt.Sprintf("they may be among its rejected input (%d; see `reprise errors`)", rejected)
-	case warned:
-		doubt = "the plugin gave a warning, and may not have seen them all"
 	case gone > fewDeletes && gone > stayed:
 		doubt = fmt.Sprintf("they are over half of the %d that there were", gone+stayed)
 	}
 	if doubt != "" {
-		held := fmt.Sprintf("The snapshot lacks %d of the stored records, but nothing was deleted, since %s. "+
-			"If they are really gone, confirm with `reprise run --confirm-deletes %s`.", gone, doubt, in.source.Name)
-		in.note(held)
-		return store.Census{Head: state.Head, Held: held, Settled: settled}, nil
+		return hold(fmt.Sprintf("%s. If they are really gone, confirm with `reprise run --confirm-deletes %s`", doubt, in.source.Name))
 	}
 	return store.Census{Head: state.Head + gone, Settled: state.Head + gone}, in.deleteAbsent(ctx, s, absent)
 }

@@ -15,7 +15,7 @@ func Delimited(open Open, options Options, emit func(Item) error) error {
 			return err
 		}
 		defer w.Close()
-		return (&text{rows{window: w}, t}).read()
+		return (&text{rows: rows{window: w}, table: t}).read()
 	})
 }
 
@@ -23,6 +23,7 @@ func Delimited(open Open, options Options, emit func(Item) error) error {
 type text struct {
 	rows
 	*table
+	ragged bool // a row has lacked its last cells
 }
 
 func (t *text) read() error {
@@ -57,6 +58,13 @@ func (t *text) useRow() error {
 	if t.header != nil && len(t.ends) > t.columns && !t.isEmpty() {
 		return t.reject(t.rejected(fmt.Sprintf("the row has %d cells and the header has %d: quote the cells that hold %q, or set delimiter or header_row",
 			len(t.ends), t.columns, t.separator)))
+	}
+	if t.header != nil && len(t.ends) < t.columns && !t.isEmpty() {
+		if t.at.Unfinished && !t.ragged {
+			return t.reject(t.rejected(fmt.Sprintf("the file ends within this row, after %d of its %d cells; if the row is whole, put a line end after it",
+				len(t.ends), t.columns)))
+		}
+		t.ragged = true
 	}
 	err := t.use()
 	t.columns = len(t.header)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -15,9 +14,6 @@ import (
 	"github.com/reprise-data/reprise/sdk"
 )
 
-// errGrowing ends the read of a file before a line that is still being written.
-var errGrowing = errors.New("the file is still being written")
-
 // run is one call of Read.
 type run struct {
 	*source
@@ -25,7 +21,6 @@ type run struct {
 	out         sdk.Collector
 	outErr      error // ends the run, unlike the failure of a file
 	done, total int64 // bytes
-	warnings    int
 }
 
 func (r *run) key(f store.File) uint64 { return xxh3.HashString(r.Root + f.Name) }
@@ -38,10 +33,12 @@ func (r *run) forgetAllBut(files []store.File) {
 	maps.DeleteFunc(r.files, func(key uint64, _ position) bool { return !present[key] })
 }
 
+func (r *run) isChanged(f store.File) bool { return f.Stamp == 0 || f.Stamp != r.files[r.key(f)].stamp }
+
 // changed returns the files that may have something new, and adds up their sizes.
 func (r *run) changed(files []store.File) (changed []store.File) {
 	for _, f := range files {
-		if f.Stamp == 0 || f.Stamp != r.files[r.key(f)].stamp {
+		if r.isChanged(f) {
 			changed = append(changed, f)
 			r.total += f.Size
 		}
@@ -86,27 +83,8 @@ func (r *run) lookAgain(ctx context.Context, f store.File) (store.File, error) {
 	return now, nil
 }
 
-func sleepUntil(ctx context.Context, t time.Time) {
-	if wait := time.Until(t); wait > 0 {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
-	}
-}
-
-// awaitQuiet fails with errGrowing unless the file is left alone for long enough
-// that its last line can be taken as whole.
-func (r *run) awaitQuiet(ctx context.Context, f store.File) error {
-	if f.Tick == 0 {
-		return nil
-	}
-	sleepUntil(ctx, f.Changed.Add(f.Tick+r.settings.Settle))
-	now, err := r.lookAgain(ctx, f)
-	if err == nil && now.Stamp != f.Stamp {
-		return errGrowing
-	}
-	return cmp.Or(ctx.Err(), err)
+func (r *run) warn(ctx context.Context, f store.File, text string) {
+	sdk.Warn(ctx, "%s: %s", r.Root+f.Name, text)
 }
 
 // resume sends the items of a file that lie beyond its position, and moves that.
@@ -128,13 +106,7 @@ func (r *run) resume(ctx context.Context, f store.File, read format.Reader) erro
 	}
 	options := r.options
 	options.Restart = before.restart
-	options.Warn = func(text string) {
-		if r.warnings++; r.warnings <= maxReported {
-			sdk.Warn(ctx, "%s: %s", origin, text)
-		} else if r.warnings == maxReported+1 {
-			sdk.Warn(ctx, "more files have warnings than can be shown")
-		}
-	}
+	options.Warn = func(text string) { r.warn(ctx, f, text) }
 
 	sleepUntil(ctx, f.Changed.Add(f.Tick)) // or a change could slip by under the same stamp
 	err := read(c.open, options, func(item format.Item) error {

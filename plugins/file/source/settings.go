@@ -31,7 +31,7 @@ type Settings struct {
 	DecimalMark  string        `setting:"decimal_mark" doc:"Delimited text, Excel: a comma or a point. Numbers are then stored in plain form."`
 	Sheet        string        `setting:"sheet" doc:"Excel: the name of the sheet. By default the only one that has a table."`
 	LoadTotals   bool          `setting:"load_totals" doc:"Delimited text, Excel: take a last row of totals for a record."`
-	Settle       time.Duration `setting:"settle" default:"1s" json:"-" doc:"How long a file must be unchanged before a last line that has no line end is taken as whole."`
+	Settle       time.Duration `setting:"settle" default:"1s" json:"-" doc:"How long a file must be unchanged before a last line that has no line end, or all of a snapshot, is taken as whole."`
 	store.Access `json:"-"`
 }
 

@@ -26,7 +26,7 @@ import (
 	"github.com/reprise-data/reprise/sdk"
 )
 
-// maxReported is how many unreadable files an error names, and how many warnings a read gives.
+// maxReported is how many unreadable files an error names.
 const maxReported = 20
 
 type source struct {
@@ -139,7 +139,10 @@ func (s *source) Read(ctx context.Context, saved []byte, out sdk.Collector) erro
 			return err
 		}
 	}
-	return errors.Join(findErr, failed.err())
+	if err := errors.Join(findErr, failed.err()); err != nil || !sdk.IsSnapshot(ctx) {
+		return err
+	}
+	return r.vouch(ctx, files)
 }
 
 // start returns the checkpoint to go on from. Other settings may find other

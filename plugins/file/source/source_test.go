@@ -432,7 +432,7 @@ func TestTextIsReadOnceAndWhatIsLeftOutIsTold(t *testing.T) {
 		f.write(c.settings.Path, c.text)
 		var told string
 		var got collector
-		f.must(f.source.Read(sdk.WithWarnings(t.Context(), func(text string) { told += text }), nil, &got))
+		f.must(f.source.Read(sdk.WithWarnings(t.Context(), func(w sdk.Warning) { told += w.Text }), nil, &got))
 		if len(got.items) != c.items || f.opened != c.opened || !strings.Contains(told, c.warning) || (told == "") != (c.warning == "") {
 			t.Errorf("%q: got %q from %d openings, and the warning %q", c.text, got.items, f.opened, told)
 		}

@@ -75,6 +75,7 @@ func (local) Stat(_ context.Context, name string) (File, error) {
 		Stamp:   stamp(info.Size, info.Mtim.Nano(), info.Ctim.Nano()),
 		Changed: notAfterNow(time.Unix(info.Ctim.Unix())),
 		Tick:    tick,
+		local:   true,
 	}, nil
 }
 

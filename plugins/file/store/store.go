@@ -70,8 +70,12 @@ type File struct {
 	Changed time.Time
 	Tick    time.Duration
 
-	etag string
+	etag  string
+	local bool
 }
+
+// IsBeingWritten reports whether a program is known to have the file open for writing.
+func (f File) IsBeingWritten() bool { return f.local && hasWriter(f.Name) }
 
 // Stream is a file's bytes.
 type Stream struct {

@@ -32,12 +32,14 @@ func With(settings, changes Settings) Settings {
 type Daemon struct {
 	Role     *sdk.Role[sdk.Source]
 	Settings Settings
+	Snapshot bool
 
 	Checkpoint []byte
 	Secrets    map[string]string
 	// The rest tell of the last read or check.
 	Records, Rejected, Places, Warnings []string
 	Commits                             int
+	Missed                              bool // by one of the warnings
 }
 
 // New makes the source.
@@ -59,7 +61,10 @@ func (d *Daemon) start(t testing.TB) (context.Context, sdk.Source) {
 		d.Secrets = map[string]string{}
 	}
 	d.Records, d.Rejected, d.Places, d.Warnings, d.Commits = nil, nil, nil, nil, 0
-	ctx := sdk.WithWarnings(t.Context(), func(text string) { d.Warnings = append(d.Warnings, text) })
+	ctx := sdk.WithWarnings(t.Context(), func(w sdk.Warning) { d.Warnings, d.Missed = append(d.Warnings, w.Text), d.Missed || w.Missed })
+	if d.Missed = false; d.Snapshot {
+		ctx = sdk.WithSnapshot(ctx)
+	}
 	return sdk.WithSecrets(ctx, d.Secrets), source
 }
 

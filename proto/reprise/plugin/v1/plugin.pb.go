@@ -1021,6 +1021,7 @@ type AttendResponse struct {
 	//	*AttendResponse_Warning
 	//	*AttendResponse_Load
 	//	*AttendResponse_Save
+	//	*AttendResponse_Missed
 	Ask           isAttendResponse_Ask `protobuf_oneof:"ask"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1090,6 +1091,15 @@ func (x *AttendResponse) GetSave() *AttendResponse_Secret {
 	return nil
 }
 
+func (x *AttendResponse) GetMissed() string {
+	if x != nil {
+		if x, ok := x.Ask.(*AttendResponse_Missed); ok {
+			return x.Missed
+		}
+	}
+	return ""
+}
+
 type isAttendResponse_Ask interface {
 	isAttendResponse_Ask()
 }
@@ -1109,11 +1119,18 @@ type AttendResponse_Save struct {
 	Save *AttendResponse_Secret `protobuf:"bytes,3,opt,name=save,proto3,oneof"`
 }
 
+type AttendResponse_Missed struct {
+	// A warning that the read may have left records out.
+	Missed string `protobuf:"bytes,4,opt,name=missed,proto3,oneof"`
+}
+
 func (*AttendResponse_Warning) isAttendResponse_Ask() {}
 
 func (*AttendResponse_Load) isAttendResponse_Ask() {}
 
 func (*AttendResponse_Save) isAttendResponse_Ask() {}
+
+func (*AttendResponse_Missed) isAttendResponse_Ask() {}
 
 // AttendRequest is the daemon's answer.
 type AttendRequest struct {
@@ -1946,11 +1963,12 @@ const file_reprise_plugin_v1_plugin_proto_rawDesc = "" +
 	"\fReasonsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\r\n" +
-	"\v_checkpoint\"\xbd\x01\n" +
+	"\v_checkpoint\"\xd7\x01\n" +
 	"\x0eAttendResponse\x12\x1a\n" +
 	"\awarning\x18\x01 \x01(\tH\x00R\awarning\x12\x14\n" +
 	"\x04load\x18\x02 \x01(\tH\x00R\x04load\x12>\n" +
-	"\x04save\x18\x03 \x01(\v2(.reprise.plugin.v1.AttendResponse.SecretH\x00R\x04save\x1a2\n" +
+	"\x04save\x18\x03 \x01(\v2(.reprise.plugin.v1.AttendResponse.SecretH\x00R\x04save\x12\x18\n" +
+	"\x06missed\x18\x04 \x01(\tH\x00R\x06missed\x1a2\n" +
 	"\x06Secret\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05valueB\x05\n" +
@@ -2118,6 +2136,7 @@ func file_reprise_plugin_v1_plugin_proto_init() {
 		(*AttendResponse_Warning)(nil),
 		(*AttendResponse_Load)(nil),
 		(*AttendResponse_Save)(nil),
+		(*AttendResponse_Missed)(nil),
 	}
 	file_reprise_plugin_v1_plugin_proto_msgTypes[14].OneofWrappers = []any{}
 	file_reprise_plugin_v1_plugin_proto_msgTypes[19].OneofWrappers = []any{

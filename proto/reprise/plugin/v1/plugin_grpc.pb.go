@@ -44,7 +44,8 @@ type PluginServiceClient interface {
 	// Check asks whether the system can be reached with the rights needed.
 	Check(ctx context.Context, in *CheckRequest, opts ...grpc.CallOption) (*CheckResponse, error)
 	// Read streams a source's batches. The first request starts the read, and
-	// each later one acknowledges a batch.
+	// each later one acknowledges a batch. The call has the metadata
+	// reprise-snapshot if the daemon will delete the records that it lacks.
 	Read(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ReadRequest, ReadResponse], error)
 	// Attend is opened before a Check or a Read, and carries what the connector
 	// asks of the daemon during that call. The plugin speaks first, with an empty
@@ -173,7 +174,8 @@ type PluginServiceServer interface {
 	// Check asks whether the system can be reached with the rights needed.
 	Check(context.Context, *CheckRequest) (*CheckResponse, error)
 	// Read streams a source's batches. The first request starts the read, and
-	// each later one acknowledges a batch.
+	// each later one acknowledges a batch. The call has the metadata
+	// reprise-snapshot if the daemon will delete the records that it lacks.
 	Read(grpc.BidiStreamingServer[ReadRequest, ReadResponse]) error
 	// Attend is opened before a Check or a Read, and carries what the connector
 	// asks of the daemon during that call. The plugin speaks first, with an empty

@@ -4,5 +4,8 @@ package store
 
 import "os"
 
-// startWriteBack does nothing, as only Linux has a call for it.
+// Only Linux has calls for these.
+
+func hasWriter(string) bool { return false }
+
 func startWriteBack(*os.File, int64, int64) {}
