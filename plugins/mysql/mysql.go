@@ -77,6 +77,7 @@ const (
 	lockWaitTimeout    = 1205
 	deadlock           = 1213
 	userLimit          = 1226
+	rightDenied        = 1227
 	interrupted        = 1317
 	definitionChanged  = 1412
 	connectionKilled   = 1927 // MariaDB's

@@ -39,7 +39,11 @@ func TestConformance(t *testing.T) {
 	}.Test(t)
 }
 
-func TestCursors(t *testing.T) { database().Test(t) }
+func TestCursors(t *testing.T) {
+	run(t, "GRANT PROCESS ON *.* TO reader") // which the other tests do without
+	defer run(t, "REVOKE PROCESS ON *.* FROM reader")
+	database().Test(t)
+}
 
 func TestTypes(t *testing.T) {
 	cases := [][3]string{

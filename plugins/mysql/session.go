@@ -5,12 +5,15 @@ import (
 	"database/sql/driver"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"math/big"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	client "github.com/go-sql-driver/mysql"
 
 	"github.com/reprise-data/reprise/sdk/column"
 	"github.com/reprise-data/reprise/sdk/sqlreader"
@@ -92,6 +95,23 @@ func (s *session) field(typeName string) sqlreader.Field {
 		}
 	}
 	return sqlreader.Field{Append: sqlreader.AppendText}
+}
+
+// Writers cannot tell tables apart, and sees none without the right PROCESS.
+func (s *session) Writers(ctx context.Context, age time.Duration) (names []string, err error) {
+	// The start is in the zone of the server's machine, or of the session, by version.
+	if _, err := s.ExecContext(ctx, "SET time_zone = 'SYSTEM'", nil); err != nil {
+		return nil, failure(err)
+	}
+	err = s.Rows(ctx, fmt.Sprintf("SELECT trx_id FROM information_schema.innodb_trx WHERE trx_rows_modified > 0 AND trx_started <= NOW() - INTERVAL %d SECOND", age/time.Second),
+		func(row [][]byte) error {
+			names = append(names, string(row[0]))
+			return nil
+		})
+	if said, ok := errors.AsType[*client.MySQLError](err); ok && said.Number == rightDenied {
+		return nil, nil
+	}
+	return names, err
 }
 
 func (s *session) Rows(ctx context.Context, query string, each func([][]byte) error) error {

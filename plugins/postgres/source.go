@@ -6,7 +6,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -122,6 +124,22 @@ func (s *snapshot) Describe(ctx context.Context, query string) ([]sqlreader.Fiel
 		described[i] = field
 	}
 	return described, err
+}
+
+// writers finds who has written to the tables on which this session has a lock. Any
+// user sees locks, but only some see when another's transaction began.
+const writers = `SELECT theirs.virtualtransaction FROM pg_locks ours
+	JOIN pg_class c ON c.oid = ours.relation AND c.relkind IN ('r', 'p') AND c.relnamespace <> 'pg_catalog'::regnamespace
+	JOIN pg_locks theirs ON (theirs.database, theirs.relation) = (ours.database, ours.relation) AND theirs.mode = 'RowExclusiveLock'
+	LEFT JOIN pg_stat_activity a ON a.pid = theirs.pid
+	WHERE ours.pid = pg_backend_pid() AND (a.xact_start > now() - make_interval(secs => $1)) IS NOT TRUE`
+
+func (s *snapshot) Writers(ctx context.Context, age time.Duration) ([]string, error) {
+	rows, _, err := s.query(ctx, writers, int64(age.Seconds()))
+	if isState(err, "42501") { // a server may hide these views
+		return nil, nil
+	}
+	return slices.Concat(rows...), err
 }
 
 func (s *snapshot) Rows(ctx context.Context, query string, each func([][]byte) error) error {

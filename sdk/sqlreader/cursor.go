@@ -29,6 +29,7 @@ type cursor struct {
 	now, beyondEveryZone []byte
 	ahead                bool
 
+	held     bool     // by a transaction whose rows may lie behind any new position
 	position *big.Int // nil before the first row
 	last     []byte   // the value of the last row that may move it
 }
@@ -130,7 +131,7 @@ func (c *cursor) checkpoint() []byte {
 	} else if at, err := time.Parse(c.layout(), string(c.last)); err == nil {
 		reached = big.NewInt(at.Unix())
 	}
-	if reached != nil && (c.position == nil || reached.Cmp(c.position) > 0) {
+	if reached != nil && !c.held && (c.position == nil || reached.Cmp(c.position) > 0) {
 		c.position = reached
 	}
 	if c.position == nil {

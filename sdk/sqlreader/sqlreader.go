@@ -4,6 +4,7 @@
 // A read is one snapshot, streamed in the order of the cursor, so that it can
 // resume anywhere. The next read starts some way before the checkpoint, which
 // finds the rows that were committed late; the daemon drops what it has already.
+// A transaction that is too long for that holds the checkpoint back.
 package sqlreader
 
 import (
@@ -43,6 +44,9 @@ type Session interface {
 	Now() (utc, local string)
 	// Describe returns the columns of a query that has no rows.
 	Describe(ctx context.Context, query string) ([]Field, error)
+	// Writers names the transactions that may have changed the tables last described,
+	// are open now, and are not known to be younger than age. No rows are read after it.
+	Writers(ctx context.Context, age time.Duration) ([]string, error)
 	// Rows streams a query's values as text; null is nil. They are valid until each returns.
 	Rows(ctx context.Context, query string, each func(values [][]byte) error) error
 	Close() error
@@ -102,12 +106,47 @@ func (s *source) Check(ctx context.Context) error {
 }
 
 func (s *source) Read(ctx context.Context, checkpoint []byte, out sdk.Collector) error {
+	held, err := s.awaitWriters(ctx)
+	if err != nil {
+		return err
+	}
 	r, err := s.start(ctx)
 	if err != nil {
 		return err
 	}
 	defer r.session.Close()
+	if held && r.cursor != nil {
+		r.cursor.held = true
+		sdk.Warn(ctx, "a long transaction is writing, so the cursor stays where it was and the next read takes these rows again")
+	}
 	return r.run(ctx, checkpoint, out)
+}
+
+// awaitWriters gives the transactions whose rows the overlap may not reach a moment
+// to end, and reports whether one is still open. It has a session of its own, as
+// what they commit meanwhile must be in the snapshot of the read.
+func (s *source) awaitWriters(ctx context.Context) (open bool, err error) {
+	if s.Cursor == "" {
+		return false, nil
+	}
+	r, err := s.start(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer r.session.Close()
+	var age time.Duration
+	if r.cursor.isTime() {
+		age = s.Overlap / 2
+	}
+	first, err := r.session.Writers(ctx, age)
+	open = len(first) > 0
+	for try := 0; try < 5 && open && err == nil; try++ {
+		time.Sleep(200 * time.Millisecond)
+		var now []string
+		now, err = r.session.Writers(ctx, age)
+		open = slices.ContainsFunc(now, func(name string) bool { return slices.Contains(first, name) })
+	}
+	return open, err
 }
 
 // start connects, and learns the columns.

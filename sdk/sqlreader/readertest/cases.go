@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // table is a table of the columns id and c, and a reader whose cursor is c.
@@ -41,6 +42,7 @@ func (d Database) Test(t *testing.T) {
 			t.Run("null cursors", func(t *testing.T) { d.nulls(t, kind) })
 		})
 	}
+	t.Run("commit later than the overlap", d.longTransaction)
 	t.Run("clock set back", d.clockSetBack)
 	t.Run("date cursor", d.dates)
 	t.Run("number cursor", d.numbers)
@@ -68,6 +70,18 @@ func (d Database) lateCommit(t *testing.T, kind string) {
 	b.Want(t, 3)
 	commit()
 	b.Want(t, 2, 3)
+}
+
+func (d Database) longTransaction(t *testing.T) {
+	b := d.table(t, "int", "(1, 1)")
+	b.Want(t, 1)
+	commit := d.Begin(t, b.sql("INSERT INTO THE_TABLE VALUES (2, 2000)"))
+	b.add("(3, 9000)")
+	time.Sleep(150 * time.Millisecond) // for which InnoDB keeps its list of transactions
+	b.Want(t, 1, 3)
+	commit()
+	b.Want(t, 1, 2, 3)
+	b.Want(t, 3)
 }
 
 func (d Database) otherZone(t *testing.T, kind string) {
