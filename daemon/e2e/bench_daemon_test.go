@@ -157,12 +157,14 @@ func BenchmarkLargeStore(b *testing.B) {
 	b.ReportMetric(large.seconds/small.seconds, "large/small")
 	b.ReportMetric(small.peakMB, "small-peak-MB")
 	b.ReportMetric(large.peakMB, "large-peak-MB")
+	b.ReportMetric(1000*p.time("run").seconds, "idle-run-ms")
+	p.replayParts(b, orders)
 
 	d, dice := p.serve(), rand.New(rand.NewPCG(1, 1))
 	var previews []float64
 	for range 200 {
 		i, began := 1+50*dice.IntN(orders/50), time.Now()
-		reply, err := d.api.Preview(d.Context(), &pb.PreviewRequest{Name: "orders", Id: fmt.Sprint(5_000_000_000_000 + i)})
+		reply, err := d.api.Preview(d.Context(), &pb.PreviewRequest{Name: "orders", Id: orderID(i)})
 		previews = append(previews, 1000*time.Since(began).Seconds())
 		p.must(err)
 		p.contains(reply.Result, fmt.Sprintf(`"order_id":"%d"`, 1000+i))
@@ -176,6 +178,41 @@ func BenchmarkLargeStore(b *testing.B) {
 	time.Sleep(idle)
 	b.ReportMetric(100*(p.cpuSeconds(d.process.Process.Pid)-before)/idle.Seconds(), "idle-%-of-a-core")
 }
+
+// replayParts times the replay of all the orders, and against that of 100 and of a window with 1%.
+func (p *project) replayParts(b *testing.B, orders int) {
+	replay := func(limits ...string) (c cost, rows int) {
+		p.remove("out/orders")
+		c = p.time(append([]string{"replay", "orders"}, limits...)...)
+		count, _, _ := strings.Cut(p.digest("out/orders/*.jsonl", "order_id: 'VARCHAR'"), "|")
+		rows, err := strconv.Atoi(count)
+		p.must(err)
+		return c, rows
+	}
+	full, rows := replay()
+	p.equal(rows, orders-orders/50)
+	b.ReportMetric(full.seconds, "replay-s")
+	b.ReportMetric(full.peakMB, "replay-peak-MB")
+
+	var ids []string
+	for i := 1; i < orders; i += orders / 100 {
+		ids = append(ids, orderID(i))
+	}
+	some, rows := replay("--ids", strings.Join(ids, ","))
+	p.equal(rows, 100)
+	b.ReportMetric(100*some.seconds/full.seconds, "100-ids-%")
+
+	collected := func(i int) string {
+		return ask[pb.HistoryResponse](p, 0, "history", "orders", orderID(i)).Versions[0].CollectedAt.AsTime().Format(time.RFC3339Nano)
+	}
+	window, rows := replay("--after", collected(orders/2), "--before", collected(orders/2+orders/100))
+	if rows < orders/200 || rows > orders/50 { // orders that are stored together share their time
+		p.Fatalf("the window has %d rows, which is not about 1%%", rows)
+	}
+	b.ReportMetric(100*window.seconds/full.seconds, "1%-window-%")
+}
+
+func orderID(i int) string { return fmt.Sprint(5_000_000_000_000 + i) }
 
 // cpuSeconds counts the daemon, its plugins, and those that have ended.
 func (p *project) cpuSeconds(daemon int) (seconds float64) {

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -101,36 +102,61 @@ func ordersProject(b *testing.B, source, destination string, lines ...string) *p
 	return p
 }
 
-// A cost is what one command took.
+// A cost is what one command, or some calls on a daemon, took.
 type cost struct {
 	seconds float64
+	cpu     float64 // in seconds, with its plugins'
 	peakMB  float64 // of its own anonymous memory, without its plugins'
 }
 
 var anonymous = regexp.MustCompile(`RssAnon:\s*(\d+)`)
 
-func (p *project) measure(command *exec.Cmd) (c cost) {
-	p.Helper()
-	var output bytes.Buffer
-	command.Dir, command.Stdout, command.Stderr = p.dir, &output, &output
-	began, ended := time.Now(), make(chan error)
-	p.must(command.Start())
-	go func() { ended <- command.Wait() }()
-	for tick := time.Tick(20 * time.Millisecond); ; {
-		select {
-		case err := <-ended:
-			if c.seconds = time.Since(began).Seconds(); err != nil {
-				p.Fatalf("%s: %v\n%s", command, err, &output)
-			}
-			return c
-		case <-tick:
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
+// watch times work, and samples a process's memory meanwhile.
+func watch(pid int, work func()) (c cost) {
+	began, ended := time.Now(), make(chan struct{})
+	var sampling sync.WaitGroup
+	sampling.Go(func() {
+		for tick := time.Tick(20 * time.Millisecond); ; {
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 			if found := anonymous.FindSubmatch(status); found != nil {
 				kb, _ := strconv.ParseFloat(string(found[1]), 64)
 				c.peakMB = max(c.peakMB, kb/1024)
 			}
+			select {
+			case <-ended:
+				return
+			case <-tick:
+			}
 		}
+	})
+	work()
+	c.seconds = time.Since(began).Seconds()
+	close(ended)
+	sampling.Wait()
+	return c
+}
+
+func (p *project) measure(command *exec.Cmd) cost { return p.measureEnding(0, command) }
+
+// measureEnding runs a command that must end with this status.
+func (p *project) measureEnding(status int, command *exec.Cmd) cost {
+	var output bytes.Buffer
+	command.Dir, command.Stdout, command.Stderr = p.dir, &output, &output
+	p.must(command.Start())
+	c := watch(command.Process.Pid, func() { _ = command.Wait() }) // its state says how it ended
+	state := command.ProcessState
+	if c.cpu = (state.UserTime() + state.SystemTime()).Seconds(); state.ExitCode() != status {
+		p.Fatalf("%s: %s\n%s", command, state, &output)
 	}
+	return c
+}
+
+func (d *daemon) measure(calls func()) cost {
+	pid := d.process.Process.Pid
+	before := d.cpuSeconds(pid)
+	c := watch(pid, calls)
+	c.cpu = d.cpuSeconds(pid) - before
+	return c
 }
 
 func (p *project) time(args ...string) cost {
