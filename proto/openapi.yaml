@@ -19,3 +19,5 @@ openapiOptions:
   field:
     - field: reprise.v1.PushRequest.records
       option: {format: binary}
+    - field: reprise.v1.ReplayRequest.ids
+      option: {type: [ARRAY]}

@@ -96,11 +96,12 @@ func draftOf(name, text string) string {
 	return string(request)
 }
 
-// reservedPipeline has one of each thing that only an admin may change.
+// reservedBlocks and reservedPipeline have one of each thing that only an admin may change.
+var reservedBlocks = block("destination", "files", `plugin = "file"`, `config { path = const.folder }`) +
+	pushed("s", "webhook {", `scheme = "shopify"`, `secret = "hush"`, "}") + pushed("costs")
+
 var reservedPipeline = strings.Join([]string{
 	"constants {\nfolder = \"out\"\nsuffix = \"!\"\nfree = 1\n}",
-	block("destination", "files", `plugin = "file"`, `config { path = const.folder }`),
-	pushed("s", "webhook {", `scheme = "shopify"`, `secret = "hush"`, "}"), pushed("costs"),
 	link("by_id", "s", `"source.id"`, "costs", `"source.id"`),
 	model("feed", "source.s", joined("cost", "source.costs", "by_id"), field("v", "LOWER(source.v)")),
 	model("snake", "model.feed", `local "text" { expr = "up.v" }`, field("v", "# text.title() + const.suffix")),
@@ -109,21 +110,34 @@ var reservedPipeline = strings.Join([]string{
 	output("plains", "model.plain", "v = string", toFiles),
 }, "\n")
 
-func TestAnEditorCannotReachWhatIsAnAdmins(t *testing.T) {
+func reservedProject(t *testing.T) *project {
 	p := newProject(t, reservedPipeline)
+	p.write("admin.hcl", reservedBlocks)
+	return p
+}
+
+func TestAnEditorCannotReachWhatIsAnAdmins(t *testing.T) {
+	p := reservedProject(t)
 	admin := p.serve()
 	admin.push("s", `{"id": 1, "v": "a"}`)
 	editor, viewer := admin.as("editor"), admin.as("viewer")
 	ran := p.path("python-ran")
 	python := fmt.Sprintf("# open('%s', 'w').write('x')", ran)
-	changed := func(old, new string) string {
-		p.contains(reservedPipeline, old)
-		return strings.Replace(reservedPipeline, old, new, 1)
+	type file struct{ name, text string }
+	original := map[string]string{"main.hcl": reservedPipeline, "admin.hcl": reservedBlocks}
+	changed := func(old, new string) file {
+		name := "admin.hcl"
+		if !strings.Contains(reservedBlocks, old) {
+			name = "main.hcl"
+		}
+		p.contains(original[name], old)
+		return file{name, strings.Replace(original[name], old, new, 1)}
 	}
-	for names, text := range map[string]string{
+	added := func(block string) file { return file{"main.hcl", reservedPipeline + block} }
+	for names, f := range map[string]file{
 		"model.plain":       changed("TRIM(source.v)", python),
 		"model.plain ":      changed("TRIM(source.v)", `\n \u0023`+python[1:]),
-		"model.fresh":       reservedPipeline + model("fresh", "source.s", `object "o" {`, field("v", python), "}"),
+		"model.fresh":       added(model("fresh", "source.s", `object "o" {`, field("v", python), "}")),
 		"output.plains":     changed("from = model.plain", "from = model.plain\nfilter = \""+python+`"`),
 		"model.snake":       changed("text.title()", "text.upper()"),
 		"model.snake ":      changed(`"up.v"`, `"'other input'"`),
@@ -132,10 +146,10 @@ func TestAnEditorCannotReachWhatIsAnAdmins(t *testing.T) {
 		"const.suffix":      changed(`"!"`, `"?"`),
 		"const.folder":      changed(`"out"`, `"elsewhere"`),
 		"destination.files": changed("const.folder", `env("HOME")`),
-		"destination.more":  reservedPipeline + block("destination", "more", `plugin = "file"`, `config { path = file("main.hcl") }`),
-		"alert.leak":        reservedPipeline + block("alert", "leak", `url = "http://127.0.0.1:1/${env("HOME")}"`),
+		"destination.more":  added(block("destination", "more", `plugin = "file"`, `config { path = file("main.hcl") }`)),
+		"alert.leak":        added(block("alert", "leak", `url = "http://127.0.0.1:1/${env("HOME")}"`)),
 		"source.costs ":     changed(`source "costs" {`, `source "costs" {`+"\n"+`redact "v" { action = "drop" }`),
-		"source.more":       reservedPipeline + source("more"),
+		"source.more":       added(source("more")),
 		"source.s":          changed(`"hush"`, `"known"`),
 		"source.costs":      changed(`source "costs" {`, `source "costs" {`+"\n"+`deleted_when = "true"`),
 		"source.s ":         changed(`source "s" {`, "/*\n"+`source "s" {`),
@@ -145,22 +159,22 @@ func TestAnEditorCannotReachWhatIsAnAdmins(t *testing.T) {
 			said := d.http(403, "POST /v1/"+call, body)
 			p.contains(said, "only an admin")
 			if p.lacks(said, "hush"); names != "source.s " {
-				p.contains(said, strings.TrimSpace(names)+" differs")
+				p.contains(said, strings.TrimSpace(names))
 			}
 		}
-		draft := draftOf("main.hcl", text)
+		draft := draftOf(f.name, f.text)
 		for _, call := range []string{"deploy", "validate", "plan", "test", "lineage", "preview", "pipeline"} {
 			refused(editor, call, draft)
 		}
-		p.equal(p.read("main.hcl"), reservedPipeline)
+		p.equal(p.read(f.name), original[f.name])
 
-		p.write("main.hcl", text)
+		p.write(f.name, f.text)
 		for _, call := range []string{"deploy", "run", "validate", "plan", "test", "lineage", "preview"} {
 			refused(editor, call, "")
 		}
 		refused(viewer, "validate", "")
 		refused(viewer, "eval", `{"expression": "const.free"}`)
-		p.write("main.hcl", reservedPipeline)
+		p.write(f.name, original[f.name])
 	}
 
 	// Python that an admin has deployed runs only as a part of delivery.
@@ -172,7 +186,7 @@ func TestAnEditorCannotReachWhatIsAnAdmins(t *testing.T) {
 		{"preview", `{"name": "titles", "record": "{\"id\": 2, \"v\": \"chosen\"}"}`},
 		{"preview", `{"name": "below", "record": "{\"id\": 1}", ` + draftOf("more.hcl", below)[1:]},
 		{"test", draftOf("more.hcl", test)},
-		{"plan", draftOf("main.hcl", changed("from = model.snake", "from = model.snake\nfilter = \"snake.v != 'x'\""))},
+		{"plan", draftOf("main.hcl", changed("from = model.snake", "from = model.snake\nfilter = \"snake.v != 'x'\"").text)},
 	} {
 		p.contains(editor.http(403, "POST /v1/"+c[0], c[1]), "Python")
 	}
@@ -189,8 +203,26 @@ func TestAnEditorCannotReachWhatIsAnAdmins(t *testing.T) {
 	p.equal(p.status().Revision, 3)
 }
 
+func TestAGuessAtASecretIsNeverConfirmed(t *testing.T) {
+	p := reservedProject(t)
+	editor := p.serve().as("editor")
+	for _, name := range []string{"admin.hcl", "copy.hcl"} {
+		right := editor.http(403, "POST /v1/validate", draftOf(name, reservedBlocks))
+		p.equal(editor.http(403, "POST /v1/validate", draftOf(name, strings.Replace(reservedBlocks, "hush", "loud", 1))), right)
+	}
+
+	// Nor can the files' base be worked out from them: under another store they have another.
+	base := rest[pb.Pipeline](editor, "POST /v1/pipeline", "").Base
+	twin := projectIn(t, reservedPipeline)
+	twin.write("admin.hcl", reservedBlocks)
+	p.lacks(rest[pb.Pipeline](twin.serve(), "POST /v1/pipeline", "").Base, base)
+
+	editor.stop(syscall.SIGTERM)
+	p.serve().http(200, "POST /v1/deploy", `{"draft": {"base": "`+base+`"}}`)
+}
+
 func TestAnEditorChangesMappings(t *testing.T) {
-	p := newProject(t, reservedPipeline)
+	p := reservedProject(t)
 	admin := p.serve()
 	admin.push("s", `{"id": 1, "v": "a"}`)
 	editor, viewer := admin.as("editor"), admin.as("viewer")

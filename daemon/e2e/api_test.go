@@ -52,6 +52,7 @@ func TestRESTRefusesWhatItWouldMisread(t *testing.T) {
 		{400, replay, `{"idz": ["1"]}`, `unknown field \"idz\"`},
 		{400, replay, `{"ids": []}`, "list of IDs is empty"},
 		{400, replay, `{"ids": [" "]}`, "list of IDs is empty"},
+		{400, replay, `{"ids": [1]}`, "as a string"},
 		{400, replay, `{"ids": ["nobody"]}`, "no record"},
 		{400, replay, `{} {"ids": ["1"]}`, "does not fit"},
 		{400, replay, `ids=1`, "does not fit"},

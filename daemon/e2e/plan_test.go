@@ -53,3 +53,46 @@ func TestAPlanSamplesAndWarnsOfRefusals(t *testing.T) {
 	p.equal([]any{plan.Sampled, plan.Outputs["t"].Versions, plan.Outputs["t"].RowsChanged}, []any{true, 100, 1})
 	p.contains(plan.Refusals[0].Text, "--rebuild t")
 }
+
+func TestAPlanCountsTheRowsThatErrorsHaveLeft(t *testing.T) {
+	config := func(n, columns string) []string {
+		return []string{source("s"), warehouse, output("t", "source.s", columns, field("n", n)), output("h", "source.s", columns, history, field("n", n))}
+	}
+	p := newProject(t, config("INT(source.n)", "n = integer")...)
+	p.drop("s", `{"id": 1, "n": 1}`, `{"id": 2, "n": 20}`, `{"id": 3, "n": 300}`, `{"id": 3, "n": "$301"}`, `{"id": 4, "n": 4000}`, `{"id": 5, "n": 50000}`)
+	p.run(3) // 3 never gets a row
+	p.drop("s", `{"id": 1, "n": 7}`, `{"id": 1, "n": "$2"}`, `{"id": 5, "n": "?"}`)
+	p.run(3) // 1 and 5 keep those of their first versions
+	p.config(config("IF(source.id == 2, ERROR('slip'), INT(source.n))", "id = integer; n = integer")...)
+	p.reprise(3, "deploy", "--replay") // 2 keeps that of the first revision
+
+	p.config(config("INT(REPLACE(STRING(source.n), '$', ''))", "id = integer; n = integer")...)
+	plan := ask[pb.PlanResponse](p, 0, "plan").Outputs
+	p.equal([]int64{plan["t"].RowsLeftByErrors, plan["t"].RowsAdded, plan["t"].FixedErrors, plan["h"].RowsLeftByErrors}, []int64{3, 1, 3, 1})
+	p.contains(p.reprise(0, "plan").stdout, "counting 3 earlier rows", "s-1: 1 → 2")
+	for name, o := range plan {
+		p.rows("SELECT count(*), sum(n) FROM "+name, fmt.Sprint(o.RowsBefore, "|", o.Columns["n"].SumBefore))
+	}
+	p.reprise(3, "deploy", "--replay")
+	for name, o := range plan {
+		p.rows("SELECT count(*), sum(n) FROM "+name, fmt.Sprint(o.RowsAfter, "|", o.Columns["n"].SumAfter))
+	}
+}
+
+func TestWhatAPlanSaysToDoNextIsEnough(t *testing.T) {
+	first := []string{source("s"), warehouse, output("t", "source.s", "id = integer")}
+	p := newProject(t, first...)
+	p.drop("s", `{"id": 1}`)
+	p.contains(p.reprise(0, "plan").stdout, "Start with `reprise run`")
+	p.run(0)
+
+	p.config(append(first, output("more", "source.s", "id = integer"))...)
+	p.contains(p.reprise(0, "plan").stdout, "`reprise deploy --replay` makes it so")
+	p.refuses(0, "deploy", "fills more from the stored history")
+	p.reprise(0, "deploy", "--replay")
+	p.rows("SELECT id FROM more", "1")
+
+	p.config(source("s"), warehouse, output("t", "source.s", "id = integer", field("id", "source.id + 1")))
+	p.reprise(0, "deploy")
+	p.refuses(0, "plan", "A replay is due", "still in t")
+}

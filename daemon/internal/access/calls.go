@@ -7,7 +7,7 @@ type Rule struct {
 }
 
 // Calls holds the rule of each call of the service. A role may still be refused what
-// it sends: see MayPush and MayChange.
+// it sends: see MayPush, MayDraft and MayChange.
 var Calls = map[string]Rule{
 	"Push":   {Least: Ingest},
 	"WhoAmI": {Least: Ingest},

@@ -41,6 +41,27 @@ func (c *Caller) MayChange(running *store.Revision, p *config.Pipeline) error {
 	return nil
 }
 
+// MayDraft fails unless the caller may send these files whole. Below admin they must hold
+// no block of an admin's, not even an unchanged one: to let that pass would confirm a guess
+// at the secrets in it.
+func (c *Caller) MayDraft(files config.Files) error {
+	if c.Role == Admin || len(files) == 0 {
+		return nil
+	}
+	p, _ := config.Parse(files)
+	var names []string
+	for _, block := range p.Written {
+		if !slices.Contains(editable, block.Kind) {
+			names = append(names, block.Kind+"."+block.Name)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return Denied(fmt.Sprintf("the draft's files hold %.500s, and only an admin may write blocks of that kind; "+
+		"send edits, or files without them (the token %s has the %s role)", strings.Join(names, ", "), c.Name, c.Role))
+}
+
 // reserved holds the parts of a pipeline that only admins change, by name.
 type reserved map[string]part
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -53,10 +54,13 @@ func (s *session) care(stream grpc.ServerStreamingClient[pb.CareReport], err err
 func (s *session) backup() *cobra.Command {
 	return s.command("backup FILE", "Write the whole store, as of one moment, to a file", takes("FILE"),
 		func(ctx context.Context, api pb.RepriseServiceClient, args []string) error {
+			if !replaceable(args[0]) {
+				return usage("%s exists and is not a backup, so it is not replaced; name another file", args[0])
+			}
 			// The file appears whole or not at all, so that a good backup is never lost to a bad one.
 			file, err := os.CreateTemp(filepath.Dir(args[0]), ".reprise-backup-*")
 			if err != nil {
-				return usage("the backup cannot be written: %v", err)
+				return usage("the backup cannot be written in %s: %v", filepath.Dir(args[0]), errors.Unwrap(err))
 			}
 			defer os.Remove(file.Name())
 			defer file.Close()
@@ -69,6 +73,25 @@ func (s *session) backup() *cobra.Command {
 			}
 			return s.show(&pb.CareReport{BytesAfter: written}, func() { fmt.Printf("Wrote %s (%s).\n", args[0], size(written)) })
 		})
+}
+
+// replaceable reports whether a path is free, or has an empty file or an earlier backup.
+func replaceable(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil {
+		return true // if it cannot be written either, that is said next
+	}
+	if !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	const firstWords = "reprise backup "
+	start, err := io.ReadAll(io.LimitReader(file, int64(len(firstWords))))
+	return err == nil && strings.HasPrefix(firstWords, string(start))
 }
 
 func receiveBackup(ctx context.Context, api pb.RepriseServiceClient, file *os.File) (written int64, failure error) {
@@ -106,6 +129,9 @@ func (s *session) restore() *cobra.Command {
 			stream, err := api.Restore(ctx, &pb.RestoreRequest{Path: args[0]})
 			return s.care(stream, err, func(*pb.CareReport) {
 				fmt.Printf("Restored %s. The next run reads on from the backup's checkpoints, and brings the tables in step.\n", s.options.Data)
+				if status, _ := api.Status(ctx, new(pb.StatusRequest)); status.GetFilesChanged() { // the restore stands without this
+					tell("The config folder does not have the files that were running then. `reprise rollback %d` writes those back.", status.Revision)
+				}
 			})
 		})
 }
@@ -152,7 +178,7 @@ func (s *session) forget() *cobra.Command {
 	var ids []string
 	command := s.command("forget SOURCE --ids A,B", "Erase records for good, and keep them from returning", takes("SOURCE"),
 		func(ctx context.Context, api pb.RepriseServiceClient, args []string) error {
-			stream, err := api.Forget(ctx, &pb.ForgetRequest{Source: args[0], Ids: strings.Split(strings.Join(ids, ","), ",")})
+			stream, err := api.Forget(ctx, &pb.ForgetRequest{Source: args[0], Ids: splitIDs(ids)})
 			return s.care(stream, err, func(r *pb.CareReport) {
 				fmt.Printf("Forgot %s. Copies may be left in:\n  %s\n", count(r.Forgotten, "record"), strings.Join(r.Unreached, "\n  "))
 			})

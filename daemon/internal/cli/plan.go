@@ -23,7 +23,11 @@ func (s *session) plan() *cobra.Command {
 				return err
 			}
 			printDiagnostics(plan.Warnings)
-			return s.show(plan, func() { printPlan(plan) })
+			if err := s.show(plan, func() { printPlan(plan) }); err != nil {
+				return err
+			}
+			tellReplayDue(plan.ReplayDue)
+			return nil
 		})
 	command.Long = command.Short + ".\nIt maps the stored history with the running revision and with the files, and writes nothing."
 	command.Flags().Int64Var(&request.Sample, "sample", 0, "for a quick look, map only `N` versions of each source")
@@ -45,6 +49,10 @@ func printPlan(plan *pb.PlanResponse) {
 	}
 	for _, refusal := range plan.Refusals {
 		fmt.Printf("A deploy would be refused.\n%s\n\n", refusal.Text)
+	}
+	if plan.Revision == 0 {
+		fmt.Println("Nothing has been collected yet, so there are no rows to compare. Start with `reprise run`.")
+		return
 	}
 	if affected == 0 {
 		fmt.Printf("No changes: the files map every record as revision %d does.\n", plan.Revision)
@@ -77,7 +85,13 @@ func printOutputPlan(name string, o *pb.OutputPlan) {
 	if o.FixedErrors > 0 {
 		fmt.Printf("    ✓ %s fixed\n", count(o.FixedErrors, "error"))
 	}
-	if o.NewErrors > 0 {
+	if o.RowsLeftByErrors > 0 {
+		fmt.Printf("    · counting %s that errored versions have left in the table\n", count(o.RowsLeftByErrors, "earlier row"))
+	}
+	switch {
+	case o.NewErrors > 0 && o.Change == pb.OutputPlan_ADDED:
+		fmt.Printf("    ! %s; those records get no rows\n", count(o.NewErrors, "new error"))
+	case o.NewErrors > 0:
 		fmt.Printf("    ! %s; those records keep the rows that they have\n", count(o.NewErrors, "new error"))
 	}
 	for _, e := range o.ErrorExamples {
@@ -85,6 +99,9 @@ func printOutputPlan(name string, o *pb.OutputPlan) {
 	}
 	for _, column := range o.ColumnOrder {
 		printColumnPlan(column, o.Columns[column], o.Change == pb.OutputPlan_ADDED)
+	}
+	if o.Change == pb.OutputPlan_CHANGED && o.RowsAdded+o.RowsRemoved+o.RowsChanged+o.NewErrors+o.FixedErrors == 0 && len(o.SchemaChanges) == 0 {
+		fmt.Println("    The mapping is another, but its rows are the same. A new field needs a column in the schema.")
 	}
 	if o.Mode == "append" && o.Change == pb.OutputPlan_CHANGED {
 		fmt.Println("\n    An append table keeps its rows: `reprise replay` adds the new ones, and `deploy --rebuild` replaces them.")

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 	pb "github.com/reprise-data/reprise/proto/reprise/v1"
 )
 
-const replayUsage = "also replay what changed in merge and history tables, and wait"
+const replayUsage = "also replay what changed in merge and history tables, fill new tables, and wait"
 
 func (s *session) deploy() *cobra.Command {
 	request := new(pb.DeployRequest)
@@ -21,7 +22,7 @@ func (s *session) deploy() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return s.finishDeploy(ctx, api, deployed, request.Rebuild)
+			return s.finishDeploy(ctx, api, deployed, request.Rebuild, request.Replay)
 		})
 	command.Flags().BoolVar(&request.Replay, "replay", false, replayUsage)
 	command.Flags().StringSliceVar(&request.Rebuild, "rebuild", nil, rebuildUsage)
@@ -39,7 +40,7 @@ func (s *session) rollback() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return s.finishDeploy(ctx, api, deployed, request.Rebuild)
+			return s.finishDeploy(ctx, api, deployed, request.Rebuild, request.Replay)
 		})
 	command.Long = command.Short + ". The default is the one before the running one.\nA file with changes that were never deployed is kept as NAME.bak."
 	command.Flags().BoolVar(&request.Replay, "replay", false, replayUsage)
@@ -59,25 +60,35 @@ func revisionArg(args []string) (int64, error) {
 }
 
 // finishDeploy reports a deploy, and waits for the work that it has started.
-func (s *session) finishDeploy(ctx context.Context, api pb.RepriseServiceClient, d *pb.DeployResponse, rebuilt []string) (err error) {
+func (s *session) finishDeploy(ctx context.Context, api pb.RepriseServiceClient, d *pb.DeployResponse, toFill []string, replay bool) (err error) {
 	printDiagnostics(d.Warnings)
 	switch {
 	case s.json:
 	case d.Changed:
 		fmt.Printf("Deployed revision %d.\n", d.Revision)
 	default:
-		fmt.Printf("The files are revision %d already.\n", d.Revision)
+		fmt.Printf("The files are those of revision %d, which is running.\n", d.Revision)
 	}
 	r := &pb.Report{ReplayDue: d.ReplayDue}
-	if len(rebuilt)+len(d.Replays) > 0 {
-		stream, err := api.Finish(ctx, &pb.FinishRequest{Outputs: rebuilt, Replays: d.Replays})
+	if replay {
+		toFill = slices.Compact(slices.Sorted(slices.Values(slices.Concat(toFill, d.Unfilled))))
+	}
+	d.Unfilled = slices.DeleteFunc(d.Unfilled, func(output string) bool { return slices.Contains(toFill, output) })
+	if len(toFill)+len(d.Replays) > 0 {
+		stream, err := api.Finish(ctx, &pb.FinishRequest{Outputs: toFill, Replays: d.Replays})
 		if r, err = follow(stream, err, reportProgress); err != nil {
 			return err
 		}
 		d.ReplayDue, d.Outputs = r.ReplayDue, r.Outputs
 	}
+	if len(r.Outputs) > 0 && !s.json {
+		fmt.Println()
+	}
 	if err := s.show(d, func() { printCounts(nil, r.Outputs) }); err != nil {
 		return err
+	}
+	if len(d.Unfilled) > 0 && !s.viaDaemon {
+		tell("`reprise deploy --replay`, or the next run, fills %s from the stored history.", strings.Join(d.Unfilled, ", "))
 	}
 	return conclude(ctx, api, r)
 }

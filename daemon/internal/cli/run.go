@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/reprise-data/reprise/daemon/internal/service"
 	"github.com/reprise-data/reprise/daemon/internal/value"
 	pb "github.com/reprise-data/reprise/proto/reprise/v1"
 )
@@ -36,10 +37,7 @@ func (s *session) replay() *cobra.Command {
 	request := new(pb.ReplayRequest)
 	command = s.command("replay SOURCE", "Map stored records again, without reading the source", takes("SOURCE"),
 		func(ctx context.Context, api pb.RepriseServiceClient, args []string) (err error) {
-			request.Source = args[0]
-			for _, list := range ids {
-				request.Ids = append(request.Ids, strings.Split(list, ",")...)
-			}
+			request.Source, request.Ids = args[0], service.IDList(splitIDs(ids))
 			if request.After, err = timeFlag(command, "after", after); err != nil {
 				return err
 			}
@@ -62,6 +60,14 @@ func (s *session) replay() *cobra.Command {
 	flags.StringVar(&request.Output, "output", "", "only into this `output`")
 	flags.BoolVar(&detach, "detach", false, "leave the replay to the daemon, and do not wait")
 	return command
+}
+
+// splitIDs returns the IDs of all --ids flags, or nil if there was none.
+func splitIDs(lists []string) (ids []string) {
+	for _, list := range lists {
+		ids = append(ids, strings.Split(list, ",")...)
+	}
+	return ids
 }
 
 func timeFlag(command *cobra.Command, name, text string) (*timestamppb.Timestamp, error) {
@@ -115,13 +121,14 @@ func conclude(ctx context.Context, api pb.RepriseServiceClient, r *pb.Report) (e
 			tell("Source %s rejected %s, which it keeps.%s", name, count(c.Rejected, "record"), example(ctx, api, &pb.ListErrorsRequest{Source: name}))
 		}
 	}
+	errored := false
 	for _, name := range sortedNames(r.Outputs) {
 		c := r.Outputs[name]
 		for _, assertion := range sortedNames(c.Warned) {
 			tell("Warning: in output %s, the assertion %s failed for %s.", name, assertion, count(c.Warned[assertion], "version"))
 		}
 		if c.Errored > 0 {
-			end = exitRecords
+			end, errored = exitRecords, true
 			tell("Output %s could not map %s.%s", name, count(c.Errored, "version"), example(ctx, api, &pb.ListErrorsRequest{Output: name}))
 		}
 	}
@@ -129,8 +136,11 @@ func conclude(ctx context.Context, api pb.RepriseServiceClient, r *pb.Report) (e
 		end = exitRecords
 		tell("The link keys of %s could not be computed, so nothing joins them.", count(r.LinkErrors, "version"))
 	}
-	if end != nil {
+	switch {
+	case errored:
 		tell("`reprise errors` lists them. After a fix, `reprise replay SOURCE --errored` maps them again.")
+	case end != nil:
+		tell("`reprise errors` lists them.")
 	}
 	tellReplayDue(r.ReplayDue)
 	for _, failure := range r.Failures {
@@ -157,6 +167,7 @@ func example(ctx context.Context, api pb.RepriseServiceClient, request *pb.ListE
 
 func tellReplayDue(outputs []string) {
 	if len(outputs) > 0 {
-		tell("A replay is due: rows from an older mapping are still in %s. `reprise status` says from which sources.", strings.Join(outputs, ", "))
+		tell("A replay is due: rows from an older mapping are still in %s.\n"+
+			"`reprise deploy --replay` replaces them; an append table needs --rebuild OUTPUT.", strings.Join(outputs, ", "))
 	}
 }

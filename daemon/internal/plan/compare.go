@@ -22,6 +22,7 @@ type Tally struct {
 	RowsBefore, RowsAfter               int64
 	RowsAdded, RowsRemoved, RowsChanged int64
 	NewErrors, FixedErrors              int64
+	RowsLeftByErrors                    int64          // of RowsBefore
 	Changes                             []ColumnChange // by Table.Columns
 	Added, Removed, Errored             []Example
 }
@@ -42,7 +43,7 @@ type Example struct {
 }
 
 func (t *Tally) add(more *Tally) {
-	t.Versions += more.Versions
+	t.Versions, t.RowsLeftByErrors = t.Versions+more.Versions, t.RowsLeftByErrors+more.RowsLeftByErrors
 	t.RowsBefore, t.RowsAfter = t.RowsBefore+more.RowsBefore, t.RowsAfter+more.RowsAfter
 	t.RowsAdded, t.RowsRemoved, t.RowsChanged = t.RowsAdded+more.RowsAdded, t.RowsRemoved+more.RowsRemoved, t.RowsChanged+more.RowsChanged
 	t.NewErrors, t.FixedErrors = t.NewErrors+more.NewErrors, t.FixedErrors+more.FixedErrors
@@ -97,6 +98,7 @@ func (s *Sum) Total() *apd.Decimal {
 type comparer struct {
 	*pass
 	old, new side
+	earlier  *retracer
 	mapped   []mapping.Version
 	tally    *Tally
 	version  *store.Version
@@ -114,20 +116,30 @@ func (c *comparer) compare(ctx context.Context, versions []store.Version) (*Tall
 		c.version = &versions[i]
 		before, failedBefore := c.rows(ctx, c.old, i)
 		after, failsAfter := c.rows(ctx, c.new, i)
+		for _, err := range [...]error{failedBefore, failsAfter} {
+			if err != nil && expr.Aborts(err) {
+				return nil, err
+			}
+		}
+		if failedBefore != nil {
+			var err error
+			if before, err = c.earlier.rows(ctx, versions[i]); err != nil {
+				return nil, err
+			}
+			c.tally.RowsLeftByErrors += int64(len(before))
+		}
 		switch {
-		case failedBefore != nil && expr.Aborts(failedBefore):
-			return nil, failedBefore
-		case failsAfter != nil && expr.Aborts(failsAfter):
-			return nil, failsAfter
 		case failsAfter != nil && failedBefore == nil:
 			c.tally.NewErrors++
 			c.note(&c.tally.Errored, func(e *Example) { e.Err = mapping.Cause(failsAfter).Error() })
-			c.keep(before)
-			continue
 		case failsAfter == nil && failedBefore != nil:
 			c.tally.FixedErrors++
 		}
-		c.pair(before, after)
+		if failsAfter != nil {
+			c.keep(before)
+		} else {
+			c.pair(before, after)
+		}
 	}
 	return c.tally, nil
 }

@@ -54,10 +54,7 @@ func New(before, after *mapping.Graph) *Plan {
 	}
 	for _, o := range after.Outputs {
 		t := &Table{After: o}
-		same := func(old *mapping.Output) bool {
-			return old.Destination.Name == o.Destination.Name && strings.EqualFold(old.Table, o.Table)
-		}
-		if i := slices.IndexFunc(left, same); i >= 0 {
+		if i := indexOfTable(left, o); i >= 0 {
 			t.Before = left[i]
 			left = slices.Delete(left, i, i+1)
 		}
@@ -68,6 +65,13 @@ func New(before, after *mapping.Graph) *Plan {
 		p.Tables = append(p.Tables, &Table{Before: o})
 	}
 	return p
+}
+
+// indexOfTable finds the output that writes the same table as o.
+func indexOfTable(outputs []*mapping.Output, o *mapping.Output) int {
+	return slices.IndexFunc(outputs, func(other *mapping.Output) bool {
+		return other.Destination.Name == o.Destination.Name && strings.EqualFold(other.Table, o.Table)
+	})
 }
 
 func (t *Table) pairColumns() {
@@ -104,22 +108,32 @@ type pass struct {
 	seqs          *store.Seqs
 }
 
+// A History is what a plan maps.
+type History struct {
+	*store.Snapshot
+	Running *store.Revision
+	// Load compiles an earlier revision. It returns nil if that can no longer be done.
+	Load func(*store.Revision) *mapping.Graph
+	// Permit fails if the plan's author may not have an output mapped.
+	Permit func(*mapping.Graph, *mapping.Output) error
+}
+
 // Compare maps the history. A sample above 0 limits the versions of each source.
-func (p *Plan) Compare(ctx context.Context, s *store.Snapshot, sample int64, progress func(done, total int64)) error {
-	passes, err := p.passes(s, sample)
+func (p *Plan) Compare(ctx context.Context, h *History, sample int64, progress func(done, total int64)) error {
+	passes, err := p.passes(h.Snapshot, sample)
 	var done, total int64
 	for _, pass := range passes {
 		total += int64(pass.seqs.GetCardinality())
 	}
 	for _, pass := range passes {
 		if err == nil {
-			err = p.compare(ctx, s, pass, func(versions int64) { done += versions; progress(done, total) })
+			err = p.compare(ctx, h, pass, func(versions int64) { done += versions; progress(done, total) })
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return p.findMissing(ctx, s, sample)
+	return p.findMissing(ctx, h.Snapshot, sample)
 }
 
 func (p *Plan) passes(s *store.Snapshot, sample int64) (passes []*pass, _ error) {
@@ -167,12 +181,12 @@ func (p *Plan) choose(s *store.Snapshot, source string, sample int64) (*store.Se
 	return seqs, err
 }
 
-func (p *Plan) compare(ctx context.Context, s *store.Snapshot, pass *pass, advance func(versions int64)) error {
-	before, err := newSide(ctx, s, p.Before, pass.before)
+func (p *Plan) compare(ctx context.Context, h *History, pass *pass, advance func(versions int64)) error {
+	before, err := h.newSide(ctx, p.Before, pass.before)
 	if err != nil {
 		return err
 	}
-	after, err := newSide(ctx, s, p.After, pass.after)
+	after, err := h.newSide(ctx, p.After, pass.after)
 	if err != nil {
 		return err
 	}
@@ -180,8 +194,12 @@ func (p *Plan) compare(ctx context.Context, s *store.Snapshot, pass *pass, advan
 		*Tally
 		covered int
 	}
-	return store.Scan(ctx, s, pass.source, pass.seqs, func(r *store.Reader) store.Work[result] {
-		c := &comparer{pass: pass, old: before(r), new: after(r)}
+	past, err := h.newPast(pass, before)
+	if err != nil {
+		return err
+	}
+	return store.Scan(ctx, h.Snapshot, pass.source, pass.seqs, func(r *store.Reader) store.Work[result] {
+		c := &comparer{pass: pass, old: before(r), new: after(r), earlier: &retracer{past: past, reader: r, sides: map[*era]side{}}}
 		return store.Work[result]{Work: func(ctx context.Context, versions []store.Version) (result, error) {
 			covered := len(versions)
 			tally, err := c.compare(ctx, versions)
@@ -200,11 +218,14 @@ type side struct {
 	everyVersion bool
 }
 
-func newSide(ctx context.Context, s *store.Snapshot, g *mapping.Graph, feed *mapping.Feed) (func(*store.Reader) side, error) {
+func (h *History) newSide(ctx context.Context, g *mapping.Graph, feed *mapping.Feed) (func(*store.Reader) side, error) {
 	if feed == nil {
 		return func(*store.Reader) side { return side{} }, nil
 	}
-	lookup, err := link.NewLookup(ctx, s, g, feed.Joins)
+	if err := h.Permit(g, feed.Output); err != nil {
+		return nil, err
+	}
+	lookup, err := link.NewLookup(ctx, h.Snapshot, g, feed.Joins)
 	return func(r *store.Reader) side {
 		return side{g.Mapper(feed, lookup.Through(r)), feed.Output.Mode == column.History}
 	}, err

@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -63,13 +61,6 @@ func (*strictJSON) NewDecoder(r io.Reader) runtime.Decoder {
 		if err := protojson.Unmarshal(body, request); err != nil {
 			_, cause, _ := strings.Cut(err.Error(), "proto:")
 			return errors.New("the body does not fit this call: " + strings.TrimSpace(cause))
-		}
-		// A message cannot tell an empty list from none, which would mean every record.
-		var written struct {
-			IDs jsontext.Value `json:"ids"`
-		}
-		if r, has := v.(interface{ GetIds() []string }); has && len(r.GetIds()) == 0 && json.Unmarshal(body, &written) == nil && written.IDs.Kind() == '[' {
-			return errors.New("the list of IDs is empty; name at least one")
 		}
 		return nil
 	})

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/structpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/reprise-data/reprise/daemon/internal/access"
@@ -90,6 +91,8 @@ func brief(field protoreflect.FieldDescriptor, v protoreflect.Value) string {
 		return v.String()
 	case !field.IsMap():
 		switch m := v.Message().Interface().(type) {
+		case *structpb.ListValue:
+			return fmt.Sprintf("(%d)", len(m.Values))
 		case *timestamppb.Timestamp:
 			return m.AsTime().Format(time.RFC3339Nano)
 		case *pb.Draft:

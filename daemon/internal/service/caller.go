@@ -4,8 +4,6 @@ import (
 	"context"
 	"os/user"
 
-	"google.golang.org/protobuf/reflect/protoreflect"
-
 	"github.com/reprise-data/reprise/daemon/internal/access"
 	"github.com/reprise-data/reprise/daemon/internal/config"
 	"github.com/reprise-data/reprise/daemon/internal/host"
@@ -55,17 +53,17 @@ func (s *Service) permitFiles(ctx context.Context, p *config.Pipeline) error {
 	return permit(running, p)
 }
 
-// permitDraft fails if a request has a draft that changes something, and is a viewer's.
-func permitDraft(ctx context.Context, request any) (err error) {
-	if r, takesDraft := request.(interface{ GetDraft() *pb.Draft }); takesDraft {
-		r.GetDraft().ProtoReflect().Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
-			if field.Name() != "base" {
-				err = access.From(ctx).Needs(access.Editor, "a draft")
-			}
-			return err == nil
-		})
+// permitDraft fails if a request has a draft that the caller may not send.
+func permitDraft(ctx context.Context, request any) error {
+	r, takesDraft := request.(interface{ GetDraft() *pb.Draft })
+	if !takesDraft || len(r.GetDraft().GetFiles())+len(r.GetDraft().GetEdits()) == 0 {
+		return nil
 	}
-	return err
+	caller := access.From(ctx)
+	if err := caller.Needs(access.Editor, "a draft"); err != nil {
+		return err
+	}
+	return caller.MayDraft(r.GetDraft().Files)
 }
 
 // masked returns files as the caller may see them: an admin with the settings that their

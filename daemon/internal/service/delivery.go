@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/reprise-data/reprise/daemon/internal/engine"
 	"github.com/reprise-data/reprise/daemon/internal/store"
@@ -29,7 +30,11 @@ func (s *Service) Run(r *pb.RunRequest, stream grpc.ServerStreamingServer[pb.Rep
 }
 
 // RunReplay implements the API.
-func (s *Service) RunReplay(r *pb.ReplayRequest, stream grpc.ServerStreamingServer[pb.Report]) (err error) {
+func (s *Service) RunReplay(r *pb.ReplayRequest, stream grpc.ServerStreamingServer[pb.Report]) error {
+	chosen, err := selection(r)
+	if err != nil {
+		return err
+	}
 	ctx, d := stream.Context(), new(engine.Deployed)
 	if s.engine.Serving() {
 		d.Deployment, err = s.engine.Deployment(ctx)
@@ -41,7 +46,7 @@ func (s *Service) RunReplay(r *pb.ReplayRequest, stream grpc.ServerStreamingServ
 	}
 	s.AuditDeploy(ctx, d, nil)
 	return report(stream, d, func(progress func(*engine.Report)) (*engine.Report, error) {
-		return d.RunReplay(ctx, selection(r), r.Output, callerName(ctx), progress)
+		return d.RunReplay(ctx, chosen, r.Output, callerName(ctx), progress)
 	})
 }
 
@@ -89,10 +94,16 @@ func countsByOutput(counts map[string]store.Counts) map[string]*pb.OutputCounts 
 	return out
 }
 
-func selection(r *pb.ReplayRequest) store.Selection {
+func selection(r *pb.ReplayRequest) (store.Selection, error) {
 	s := store.Selection{Source: r.Source, AllVersions: r.AllVersions, Errored: r.Errored}
-	if len(r.Ids) > 0 {
-		s.IDs = r.Ids
+	if r.Ids != nil {
+		s.IDs = []string{} // the engine refuses it if it stays empty
+	}
+	for _, id := range r.Ids.GetValues() {
+		if _, isText := id.GetKind().(*structpb.Value_StringValue); !isText {
+			return s, badRequest(`write each ID as a string, such as "1001", so that no digit is lost`)
+		}
+		s.IDs = append(s.IDs, id.GetStringValue())
 	}
 	if r.After != nil {
 		s.After = r.After.AsTime()
@@ -100,16 +111,32 @@ func selection(r *pb.ReplayRequest) store.Selection {
 	if r.Before != nil {
 		s.Before = r.Before.AsTime()
 	}
-	return s
+	return s, nil
+}
+
+// IDList returns the IDs of a replay as its request has them. Nil stands for every record.
+func IDList(ids []string) *structpb.ListValue {
+	if ids == nil {
+		return nil
+	}
+	list := new(structpb.ListValue)
+	for _, id := range ids {
+		list.Values = append(list.Values, structpb.NewStringValue(id))
+	}
+	return list
 }
 
 // StartReplay implements the API.
 func (s *Service) StartReplay(ctx context.Context, r *pb.ReplayRequest) (*pb.Replay, error) {
+	chosen, err := selection(r)
+	if err != nil {
+		return nil, err
+	}
 	d, err := s.engine.Deployment(ctx)
 	if err != nil {
 		return nil, err
 	}
-	replay, err := d.StartReplay(selection(r), r.Output, callerName(ctx))
+	replay, err := d.StartReplay(chosen, r.Output, callerName(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +167,7 @@ func replayOf(r *engine.ReplayStatus) *pb.Replay {
 	s := r.Selection
 	out := &pb.Replay{
 		Id: strconv.FormatUint(r.ID, 10), State: replayStates[r.State], Outputs: countsByOutput(r.Counts), Done: r.Done, Total: r.Total,
-		Request:   &pb.ReplayRequest{Source: s.Source, AllVersions: s.AllVersions, After: timestamp(s.After), Before: timestamp(s.Before), Ids: s.IDs, Errored: s.Errored},
+		Request:   &pb.ReplayRequest{Source: s.Source, AllVersions: s.AllVersions, After: timestamp(s.After), Before: timestamp(s.Before), Ids: IDList(s.IDs), Errored: s.Errored},
 		Error:     cmp.Or(text(r.Failure), errorText(r.Waiting)),
 		StartedAt: timestamp(r.StartedAt), EndedAt: timestamp(r.EndedAt), StartedBy: r.StartedBy,
 	}

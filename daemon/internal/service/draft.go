@@ -2,6 +2,9 @@ package service
 
 import (
 	"context"
+	"crypto/hkdf"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,14 +35,38 @@ func (s *Service) drafted(draft *pb.Draft) (before, after config.Files, err erro
 	editor := config.NewEditor(after)
 	for i, edit := range draft.GetEdits() {
 		err := apply(editor, edit)
-		if err != nil && draft.Base != "" && draft.Base != revision.Hash(before) {
-			return nil, nil, fmt.Errorf("%w (edit %d: %v)", revision.ErrChanged, i+1, err) //nolint:errorlint // the change is the cause
+		if err == nil {
+			continue
 		}
-		if err != nil {
-			return nil, nil, badRequest("edit %d: %v", i+1, err)
+		if stale := s.checkBase(draft, before); stale != nil {
+			return nil, nil, fmt.Errorf("%w (edit %d: %v)", stale, i+1, err) //nolint:errorlint // the change is the cause
 		}
+		return nil, nil, badRequest("edit %d: %v", i+1, err)
 	}
 	return before, editor.Files(), nil
+}
+
+// baseOf identifies files to a client. It is keyed, since with a plain hash anyone who has
+// seen the masked files could try guesses at their secrets.
+func (s *Service) baseOf(files config.Files) (string, error) {
+	stored, err := s.engine.Store()
+	if err != nil {
+		return "", err
+	}
+	base, err := hkdf.Key(sha256.New, stored.Secret(), nil, revision.Hash(files), sha256.Size)
+	return hex.EncodeToString(base), err
+}
+
+// checkBase fails if a draft says that it was begun on other files than these.
+func (s *Service) checkBase(draft *pb.Draft, files config.Files) error {
+	if draft.Base == "" {
+		return nil
+	}
+	base, err := s.baseOf(files)
+	if err == nil && base != draft.Base {
+		return revision.ErrChanged
+	}
+	return err
 }
 
 func apply(editor *config.Editor, edit *pb.Edit) error {
@@ -81,18 +108,19 @@ func attributeOf(a *pb.Attribute) config.Attribute {
 
 // toWrite returns the files that deploying a draft writes, and the hash that the folder
 // must still have then.
-func (s *Service) toWrite(draft *pb.Draft) (_ revision.Draft, base string, _ error) {
-	if len(draft.GetEdits()) == 0 {
-		return draft.GetFiles(), draft.GetBase(), nil
+func (s *Service) toWrite(draft *pb.Draft) (_ revision.Draft, hash string, _ error) {
+	if len(draft.GetEdits()) == 0 && draft.GetBase() == "" {
+		return draft.GetFiles(), "", nil
 	}
 	before, after, err := s.drafted(draft)
-	if base = revision.Hash(before); err == nil && draft.Base != "" && draft.Base != base {
-		err = revision.ErrChanged
+	if err == nil {
+		err = s.checkBase(draft, before)
 	}
-	if err == nil && !revision.Writable(s.engine.Dir) {
+	changes := revision.Between(before, after)
+	if err == nil && len(changes) > 0 && !revision.Writable(s.engine.Dir) {
 		err = errReadOnly
 	}
-	return revision.Between(before, after), base, err
+	return changes, revision.Hash(before), err
 }
 
 var errReadOnly = errors.New("the config folder is read-only, so a draft cannot be deployed; change the files where they come from")

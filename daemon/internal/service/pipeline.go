@@ -23,10 +23,14 @@ func (s *Service) GetPipeline(ctx context.Context, r *pb.GetPipelineRequest) (*p
 	if err != nil {
 		return nil, err
 	}
+	base, err := s.baseOf(before)
+	if err != nil {
+		return nil, err
+	}
 	p := compiled.Pipeline
 	out := &pb.Pipeline{
 		Diagnostics: diagnostics(p.Files.Explain(compiled.Diagnostics)),
-		Base:        revision.Hash(before), Writable: revision.Writable(s.engine.Dir), Diff: text(revision.Diff(before, after)),
+		Base:        base, Writable: revision.Writable(s.engine.Dir), Diff: text(revision.Diff(before, after)),
 	}
 	for _, source := range p.Sources {
 		out.Sources = append(out.Sources, &pb.Source{

@@ -13,6 +13,7 @@ import (
 	"github.com/reprise-data/reprise/daemon/internal/mapping"
 	"github.com/reprise-data/reprise/daemon/internal/plan"
 	"github.com/reprise-data/reprise/daemon/internal/revision"
+	"github.com/reprise-data/reprise/daemon/internal/store"
 	pb "github.com/reprise-data/reprise/proto/reprise/v1"
 	"github.com/reprise-data/reprise/sdk/column"
 )
@@ -36,7 +37,10 @@ func (s *Service) Plan(r *pb.PlanRequest, stream grpc.ServerStreamingServer[pb.P
 		return err
 	default:
 		p, response.Revision = plan.New(d.Graph, compiled.Graph), d.Revision.Number
-		if response.Refusals, err = comparePlan(ctx, d, compiled, p, r.Sample, stream); err != nil {
+		if response.Refusals, err = s.comparePlan(ctx, d, compiled, p, r.Sample, stream); err != nil {
+			return err
+		}
+		if response.ReplayDue, err = d.ReplayDue(); err != nil {
 			return err
 		}
 	}
@@ -59,19 +63,8 @@ func (s *Service) Plan(r *pb.PlanRequest, stream grpc.ServerStreamingServer[pb.P
 }
 
 // comparePlan maps the history, and returns what a deploy would refuse.
-func comparePlan(ctx context.Context, d *engine.Deployment, compiled *revision.Compiled, p *plan.Plan, sample int64,
+func (s *Service) comparePlan(ctx context.Context, d *engine.Deployment, compiled *revision.Compiled, p *plan.Plan, sample int64,
 	stream grpc.ServerStreamingServer[pb.PlanResponse]) (refusals []*pb.Diagnostic, err error) {
-	for _, t := range p.Tables {
-		if err == nil && t.Affected() {
-			err = checkPython(ctx, p.After, mapping.Target{Output: t.After})
-		}
-		if err == nil && t.Affected() && t.Before != nil {
-			err = checkPython(ctx, p.Before, mapping.Target{Output: t.Before})
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
 	snapshot := d.Store.Snapshot()
 	defer snapshot.Close()
 	err = compiled.Admit(ctx, snapshot, nil)
@@ -80,8 +73,18 @@ func comparePlan(ctx context.Context, d *engine.Deployment, compiled *revision.C
 	} else if err != nil {
 		return nil, err
 	}
+	history := &plan.History{
+		Snapshot: snapshot, Running: d.Revision,
+		Load: func(r *store.Revision) *mapping.Graph {
+			if earlier := s.engine.Compiler.Load(ctx, r); earlier.Err() == nil {
+				return earlier.Graph
+			}
+			return nil
+		},
+		Permit: func(g *mapping.Graph, o *mapping.Output) error { return checkPython(ctx, g, mapping.Target{Output: o}) },
+	}
 	last := time.Now()
-	return refusals, p.Compare(ctx, snapshot, sample, func(done, total int64) {
+	return refusals, p.Compare(ctx, history, sample, func(done, total int64) {
 		if time.Since(last) >= engine.ReportEvery {
 			last = time.Now()
 			_ = stream.Send(&pb.PlanResponse{Progress: &pb.Progress{Phase: "Comparing", Done: done, Total: total}}) // a client that has gone ends ctx
@@ -93,7 +96,7 @@ func outputPlan(t *plan.Table) *pb.OutputPlan {
 	out := &pb.OutputPlan{
 		Change: pb.OutputPlan_CHANGED, Mode: string(t.After.Mode), Versions: t.Versions, RowsBefore: t.RowsBefore, RowsAfter: t.RowsAfter,
 		RowsAdded: t.RowsAdded, RowsRemoved: t.RowsRemoved, RowsChanged: t.RowsChanged, NewErrors: t.NewErrors, FixedErrors: t.FixedErrors,
-		AddedExamples: examples(t.Added), RemovedExamples: examples(t.Removed), ErrorExamples: examples(t.Errored), Columns: map[string]*pb.ColumnPlan{},
+		RowsLeftByErrors: t.RowsLeftByErrors, AddedExamples: examples(t.Added), RemovedExamples: examples(t.Removed), ErrorExamples: examples(t.Errored), Columns: map[string]*pb.ColumnPlan{},
 	}
 	if !t.Affected() {
 		out.Change = pb.OutputPlan_UNAFFECTED

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/reprise-data/reprise/daemon/internal/config"
+	"github.com/reprise-data/reprise/daemon/internal/deliver"
 	"github.com/reprise-data/reprise/daemon/internal/engine"
 	"github.com/reprise-data/reprise/daemon/internal/host"
 	"github.com/reprise-data/reprise/daemon/internal/revision"
@@ -141,8 +142,34 @@ func (s *Service) deploy(ctx context.Context, draft revision.Draft, base string,
 	for _, r := range replays {
 		response.Replays = append(response.Replays, strconv.FormatUint(r.ID, 10))
 	}
+	if response.Unfilled, err = unfilled(d.Deployment); err != nil {
+		return nil, err
+	}
 	response.ReplayDue, err = d.ReplayDue()
 	return response, err
+}
+
+// unfilled names the outputs that have had nothing yet of a source that has records.
+func unfilled(d *engine.Deployment) (outputs []string, _ error) {
+	snapshot := d.Store.Snapshot()
+	defer snapshot.Close()
+	for _, o := range d.Graph.Outputs {
+		table, err := snapshot.BoundTable(deliver.TableName(o))
+		if err != nil {
+			return nil, err
+		}
+		for _, feed := range o.Feeds {
+			source, err := snapshot.Source(feed.Source.Name)
+			if err != nil {
+				return nil, err
+			}
+			if source.Head > 0 && (table == nil || table.Feeds[feed.Source.Name].Cursor == 0) {
+				outputs = append(outputs, o.Name)
+				break
+			}
+		}
+	}
+	return outputs, nil
 }
 
 // Finish implements the API.

@@ -42,7 +42,7 @@ func quoteAll(texts []string) string {
 func (p *Pipeline) format(file string, with settings, id identity, fields []*field, destination string) string {
 	var out page
 	out.comment("A first pipeline for " + show(file) + ", from a sample of its records.\n" +
-		"Every record is stored as it came. After a change to the model, `reprise replay " + p.Name + "` maps them again.")
+		"Every record is stored as it came. After a change, `reprise plan` shows what it does to the rows, and `reprise deploy --replay` maps them again.")
 	out.line("\nsource %q {\nplugin = \"file\"\n", p.Name)
 	out.comment(id.why + "\nCheck this before the first run: it cannot change once records are stored.")
 	out.line("identity = %s", quoteAll(id.parts))
@@ -65,7 +65,7 @@ func (p *Pipeline) format(file string, with settings, id identity, fields []*fie
 	}
 	out.line("}\n}\n")
 
-	out.comment("The model gives each field its name and its type. `reprise functions` lists what an expr can call.")
+	out.comment("The model gives each field its name and its type. `reprise functions` lists what an expr can call. A new field also needs a column in the schema below.")
 	out.line("model %[1]q {\ninput \"source\" { from = source.%[1]s }\n", p.Name)
 	out.members(fields)
 	out.line("}\n")

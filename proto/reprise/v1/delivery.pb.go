@@ -9,6 +9,7 @@ package reprisev1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -380,8 +381,9 @@ type ReplayRequest struct {
 	After *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=after,proto3" json:"after,omitempty"`
 	// On collection time, exclusive.
 	Before *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=before,proto3" json:"before,omitempty"`
-	// Unique IDs or scids.
-	Ids []string `protobuf:"bytes,5,rep,name=ids,proto3" json:"ids,omitempty"`
+	// Unique IDs or scids, as strings. Leave it out for every record; an empty list is refused.
+	// A repeated field could not tell the two apart.
+	Ids *structpb.ListValue `protobuf:"bytes,5,opt,name=ids,proto3" json:"ids,omitempty"`
 	// Only versions that are listed as errored.
 	Errored bool `protobuf:"varint,6,opt,name=errored,proto3" json:"errored,omitempty"`
 	// Only this output.
@@ -448,7 +450,7 @@ func (x *ReplayRequest) GetBefore() *timestamppb.Timestamp {
 	return nil
 }
 
-func (x *ReplayRequest) GetIds() []string {
+func (x *ReplayRequest) GetIds() *structpb.ListValue {
 	if x != nil {
 		return x.Ids
 	}
@@ -1486,7 +1488,7 @@ var File_reprise_v1_delivery_proto protoreflect.FileDescriptor
 const file_reprise_v1_delivery_proto_rawDesc = "" +
 	"\n" +
 	"\x19reprise/v1/delivery.proto\x12\n" +
-	"reprise.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18reprise/v1/records.proto\x1a\x1areprise/v1/revisions.proto\"O\n" +
+	"reprise.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18reprise/v1/records.proto\x1a\x1areprise/v1/revisions.proto\"O\n" +
 	"\n" +
 	"RunRequest\x12\x18\n" +
 	"\arebuild\x18\x01 \x03(\tR\arebuild\x12'\n" +
@@ -1516,13 +1518,13 @@ const file_reprise_v1_delivery_proto_rawDesc = "" +
 	"\x05phase\x18\x01 \x01(\tR\x05phase\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\x03R\x04done\x12\x14\n" +
 	"\x05total\x18\x03 \x01(\x03R\x05total\x12\x18\n" +
-	"\awaiting\x18\x04 \x01(\tR\awaiting\"\xf4\x01\n" +
+	"\awaiting\x18\x04 \x01(\tR\awaiting\"\x90\x02\n" +
 	"\rReplayRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12!\n" +
 	"\fall_versions\x18\x02 \x01(\bR\vallVersions\x120\n" +
 	"\x05after\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05after\x122\n" +
-	"\x06before\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x06before\x12\x10\n" +
-	"\x03ids\x18\x05 \x03(\tR\x03ids\x12\x18\n" +
+	"\x06before\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x06before\x12,\n" +
+	"\x03ids\x18\x05 \x01(\v2\x1a.google.protobuf.ListValueR\x03ids\x12\x18\n" +
 	"\aerrored\x18\x06 \x01(\bR\aerrored\x12\x16\n" +
 	"\x06output\x18\a \x01(\tR\x06output\"\xd4\x04\n" +
 	"\x06Replay\x12\x0e\n" +
@@ -1675,8 +1677,9 @@ var file_reprise_v1_delivery_proto_goTypes = []any{
 	nil,                           // 24: reprise.v1.StatusResponse.OutputsEntry
 	(*Diagnostic)(nil),            // 25: reprise.v1.Diagnostic
 	(*timestamppb.Timestamp)(nil), // 26: google.protobuf.Timestamp
-	(*SourceCounts)(nil),          // 27: reprise.v1.SourceCounts
-	(*OutputCounts)(nil),          // 28: reprise.v1.OutputCounts
+	(*structpb.ListValue)(nil),    // 27: google.protobuf.ListValue
+	(*SourceCounts)(nil),          // 28: reprise.v1.SourceCounts
+	(*OutputCounts)(nil),          // 29: reprise.v1.OutputCounts
 }
 var file_reprise_v1_delivery_proto_depIdxs = []int32{
 	20, // 0: reprise.v1.Report.sources:type_name -> reprise.v1.Report.SourcesEntry
@@ -1685,35 +1688,36 @@ var file_reprise_v1_delivery_proto_depIdxs = []int32{
 	4,  // 3: reprise.v1.Report.progress:type_name -> reprise.v1.Progress
 	26, // 4: reprise.v1.ReplayRequest.after:type_name -> google.protobuf.Timestamp
 	26, // 5: reprise.v1.ReplayRequest.before:type_name -> google.protobuf.Timestamp
-	0,  // 6: reprise.v1.Replay.state:type_name -> reprise.v1.Replay.State
-	22, // 7: reprise.v1.Replay.outputs:type_name -> reprise.v1.Replay.OutputsEntry
-	5,  // 8: reprise.v1.Replay.request:type_name -> reprise.v1.ReplayRequest
-	26, // 9: reprise.v1.Replay.started_at:type_name -> google.protobuf.Timestamp
-	26, // 10: reprise.v1.Replay.ended_at:type_name -> google.protobuf.Timestamp
-	6,  // 11: reprise.v1.ListReplaysResponse.replays:type_name -> reprise.v1.Replay
-	23, // 12: reprise.v1.StatusResponse.sources:type_name -> reprise.v1.StatusResponse.SourcesEntry
-	24, // 13: reprise.v1.StatusResponse.outputs:type_name -> reprise.v1.StatusResponse.OutputsEntry
-	15, // 14: reprise.v1.StatusResponse.links:type_name -> reprise.v1.LinkStatus
-	6,  // 15: reprise.v1.StatusResponse.replays:type_name -> reprise.v1.Replay
-	26, // 16: reprise.v1.SourceStatus.last_collected_at:type_name -> google.protobuf.Timestamp
-	13, // 17: reprise.v1.SourceStatus.last_run:type_name -> reprise.v1.SourceRun
-	26, // 18: reprise.v1.SourceStatus.next_run_at:type_name -> google.protobuf.Timestamp
-	26, // 19: reprise.v1.SourceRun.started_at:type_name -> google.protobuf.Timestamp
-	26, // 20: reprise.v1.SourceRun.ended_at:type_name -> google.protobuf.Timestamp
-	27, // 21: reprise.v1.SourceRun.counts:type_name -> reprise.v1.SourceCounts
-	28, // 22: reprise.v1.OutputStatus.counts:type_name -> reprise.v1.OutputCounts
-	26, // 23: reprise.v1.OutputStatus.last_commit_at:type_name -> google.protobuf.Timestamp
-	13, // 24: reprise.v1.ListRunsResponse.runs:type_name -> reprise.v1.SourceRun
-	27, // 25: reprise.v1.Report.SourcesEntry.value:type_name -> reprise.v1.SourceCounts
-	28, // 26: reprise.v1.Report.OutputsEntry.value:type_name -> reprise.v1.OutputCounts
-	28, // 27: reprise.v1.Replay.OutputsEntry.value:type_name -> reprise.v1.OutputCounts
-	12, // 28: reprise.v1.StatusResponse.SourcesEntry.value:type_name -> reprise.v1.SourceStatus
-	14, // 29: reprise.v1.StatusResponse.OutputsEntry.value:type_name -> reprise.v1.OutputStatus
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	27, // 6: reprise.v1.ReplayRequest.ids:type_name -> google.protobuf.ListValue
+	0,  // 7: reprise.v1.Replay.state:type_name -> reprise.v1.Replay.State
+	22, // 8: reprise.v1.Replay.outputs:type_name -> reprise.v1.Replay.OutputsEntry
+	5,  // 9: reprise.v1.Replay.request:type_name -> reprise.v1.ReplayRequest
+	26, // 10: reprise.v1.Replay.started_at:type_name -> google.protobuf.Timestamp
+	26, // 11: reprise.v1.Replay.ended_at:type_name -> google.protobuf.Timestamp
+	6,  // 12: reprise.v1.ListReplaysResponse.replays:type_name -> reprise.v1.Replay
+	23, // 13: reprise.v1.StatusResponse.sources:type_name -> reprise.v1.StatusResponse.SourcesEntry
+	24, // 14: reprise.v1.StatusResponse.outputs:type_name -> reprise.v1.StatusResponse.OutputsEntry
+	15, // 15: reprise.v1.StatusResponse.links:type_name -> reprise.v1.LinkStatus
+	6,  // 16: reprise.v1.StatusResponse.replays:type_name -> reprise.v1.Replay
+	26, // 17: reprise.v1.SourceStatus.last_collected_at:type_name -> google.protobuf.Timestamp
+	13, // 18: reprise.v1.SourceStatus.last_run:type_name -> reprise.v1.SourceRun
+	26, // 19: reprise.v1.SourceStatus.next_run_at:type_name -> google.protobuf.Timestamp
+	26, // 20: reprise.v1.SourceRun.started_at:type_name -> google.protobuf.Timestamp
+	26, // 21: reprise.v1.SourceRun.ended_at:type_name -> google.protobuf.Timestamp
+	28, // 22: reprise.v1.SourceRun.counts:type_name -> reprise.v1.SourceCounts
+	29, // 23: reprise.v1.OutputStatus.counts:type_name -> reprise.v1.OutputCounts
+	26, // 24: reprise.v1.OutputStatus.last_commit_at:type_name -> google.protobuf.Timestamp
+	13, // 25: reprise.v1.ListRunsResponse.runs:type_name -> reprise.v1.SourceRun
+	28, // 26: reprise.v1.Report.SourcesEntry.value:type_name -> reprise.v1.SourceCounts
+	29, // 27: reprise.v1.Report.OutputsEntry.value:type_name -> reprise.v1.OutputCounts
+	29, // 28: reprise.v1.Replay.OutputsEntry.value:type_name -> reprise.v1.OutputCounts
+	12, // 29: reprise.v1.StatusResponse.SourcesEntry.value:type_name -> reprise.v1.SourceStatus
+	14, // 30: reprise.v1.StatusResponse.OutputsEntry.value:type_name -> reprise.v1.OutputStatus
+	31, // [31:31] is the sub-list for method output_type
+	31, // [31:31] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_reprise_v1_delivery_proto_init() }

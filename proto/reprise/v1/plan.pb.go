@@ -147,7 +147,10 @@ type PlanResponse struct {
 	// What a deploy would refuse, each with its way out.
 	Refusals []*Diagnostic `protobuf:"bytes,6,rep,name=refusals,proto3" json:"refusals,omitempty"`
 	// Absent from the last message, which is the result.
-	Progress      *Progress `protobuf:"bytes,7,opt,name=progress,proto3" json:"progress,omitempty"`
+	Progress *Progress `protobuf:"bytes,7,opt,name=progress,proto3" json:"progress,omitempty"`
+	// The outputs that hold rows from a mapping before the running revision's. The plan
+	// starts from the rows that their replay would give.
+	ReplayDue     []string `protobuf:"bytes,8,rep,name=replay_due,json=replayDue,proto3" json:"replay_due,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -231,6 +234,13 @@ func (x *PlanResponse) GetProgress() *Progress {
 	return nil
 }
 
+func (x *PlanResponse) GetReplayDue() []string {
+	if x != nil {
+		return x.ReplayDue
+	}
+	return nil
+}
+
 type OutputPlan struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Change OutputPlan_Change      `protobuf:"varint,1,opt,name=change,proto3,enum=reprise.v1.OutputPlan_Change" json:"change,omitempty"`
@@ -255,9 +265,12 @@ type OutputPlan struct {
 	RemovedExamples []*PlanExample `protobuf:"bytes,14,rep,name=removed_examples,json=removedExamples,proto3" json:"removed_examples,omitempty"`
 	ErrorExamples   []*PlanExample `protobuf:"bytes,15,rep,name=error_examples,json=errorExamples,proto3" json:"error_examples,omitempty"`
 	// The names in columns, in the order of the schema.
-	ColumnOrder   []string `protobuf:"bytes,16,rep,name=column_order,json=columnOrder,proto3" json:"column_order,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ColumnOrder []string `protobuf:"bytes,16,rep,name=column_order,json=columnOrder,proto3" json:"column_order,omitempty"`
+	// Of rows_before, those that errored versions have left in the table. They are worked out
+	// from the version or the revision that came before, since no table is read.
+	RowsLeftByErrors int64 `protobuf:"varint,17,opt,name=rows_left_by_errors,json=rowsLeftByErrors,proto3" json:"rows_left_by_errors,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *OutputPlan) Reset() {
@@ -400,6 +413,13 @@ func (x *OutputPlan) GetColumnOrder() []string {
 		return x.ColumnOrder
 	}
 	return nil
+}
+
+func (x *OutputPlan) GetRowsLeftByErrors() int64 {
+	if x != nil {
+		return x.RowsLeftByErrors
+	}
+	return 0
 }
 
 type ColumnPlan struct {
@@ -690,7 +710,7 @@ const file_reprise_v1_plan_proto_rawDesc = "" +
 	"reprise.v1\x1a\x19reprise/v1/delivery.proto\x1a\x1areprise/v1/revisions.proto\"N\n" +
 	"\vPlanRequest\x12'\n" +
 	"\x05draft\x18\x01 \x01(\v2\x11.reprise.v1.DraftR\x05draft\x12\x16\n" +
-	"\x06sample\x18\x02 \x01(\x03R\x06sample\"\xb1\x03\n" +
+	"\x06sample\x18\x02 \x01(\x03R\x06sample\"\xd0\x03\n" +
 	"\fPlanResponse\x12?\n" +
 	"\aoutputs\x18\x01 \x03(\v2%.reprise.v1.PlanResponse.OutputsEntryR\aoutputs\x12<\n" +
 	"\rmissing_paths\x18\x02 \x03(\v2\x17.reprise.v1.MissingPathR\fmissingPaths\x12\x1a\n" +
@@ -698,10 +718,12 @@ const file_reprise_v1_plan_proto_rawDesc = "" +
 	"\asampled\x18\x04 \x01(\bR\asampled\x122\n" +
 	"\bwarnings\x18\x05 \x03(\v2\x16.reprise.v1.DiagnosticR\bwarnings\x122\n" +
 	"\brefusals\x18\x06 \x03(\v2\x16.reprise.v1.DiagnosticR\brefusals\x120\n" +
-	"\bprogress\x18\a \x01(\v2\x14.reprise.v1.ProgressR\bprogress\x1aR\n" +
+	"\bprogress\x18\a \x01(\v2\x14.reprise.v1.ProgressR\bprogress\x12\x1d\n" +
+	"\n" +
+	"replay_due\x18\b \x03(\tR\treplayDue\x1aR\n" +
 	"\fOutputsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
-	"\x05value\x18\x02 \x01(\v2\x16.reprise.v1.OutputPlanR\x05value:\x028\x01\"\xec\x06\n" +
+	"\x05value\x18\x02 \x01(\v2\x16.reprise.v1.OutputPlanR\x05value:\x028\x01\"\x9b\a\n" +
 	"\n" +
 	"OutputPlan\x125\n" +
 	"\x06change\x18\x01 \x01(\x0e2\x1d.reprise.v1.OutputPlan.ChangeR\x06change\x12\x12\n" +
@@ -724,7 +746,8 @@ const file_reprise_v1_plan_proto_rawDesc = "" +
 	"\x0eadded_examples\x18\r \x03(\v2\x17.reprise.v1.PlanExampleR\raddedExamples\x12B\n" +
 	"\x10removed_examples\x18\x0e \x03(\v2\x17.reprise.v1.PlanExampleR\x0fremovedExamples\x12>\n" +
 	"\x0eerror_examples\x18\x0f \x03(\v2\x17.reprise.v1.PlanExampleR\rerrorExamples\x12!\n" +
-	"\fcolumn_order\x18\x10 \x03(\tR\vcolumnOrder\x1aR\n" +
+	"\fcolumn_order\x18\x10 \x03(\tR\vcolumnOrder\x12-\n" +
+	"\x13rows_left_by_errors\x18\x11 \x01(\x03R\x10rowsLeftByErrors\x1aR\n" +
 	"\fColumnsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
 	"\x05value\x18\x02 \x01(\v2\x16.reprise.v1.ColumnPlanR\x05value:\x028\x01\"U\n" +

@@ -26,7 +26,8 @@ const (
 // Without one, a call works on the files as they are.
 type Draft struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The new text of files, by name. An empty text removes the file.
+	// The new text of files, by name. An empty text removes the file. Below admin, it may
+	// hold only the kinds of block that editors change.
 	Files map[string]string `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Made in order, after that.
 	Edits []*Edit `protobuf:"bytes,2,rep,name=edits,proto3" json:"edits,omitempty"`
@@ -766,7 +767,10 @@ type DeployResponse struct {
 	// The IDs of the replays that were started.
 	Replays []string `protobuf:"bytes,5,rep,name=replays,proto3" json:"replays,omitempty"`
 	// What those replays, and rebuilds, did. Only the command line, which waits, fills it in.
-	Outputs       map[string]*OutputCounts `protobuf:"bytes,6,rep,name=outputs,proto3" json:"outputs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Outputs map[string]*OutputCounts `protobuf:"bytes,6,rep,name=outputs,proto3" json:"outputs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The outputs that have yet to be filled from the stored history. The daemon does that by
+	// itself, and otherwise Run or Finish.
+	Unfilled      []string `protobuf:"bytes,7,rep,name=unfilled,proto3" json:"unfilled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -839,6 +843,13 @@ func (x *DeployResponse) GetReplays() []string {
 func (x *DeployResponse) GetOutputs() map[string]*OutputCounts {
 	if x != nil {
 		return x.Outputs
+	}
+	return nil
+}
+
+func (x *DeployResponse) GetUnfilled() []string {
+	if x != nil {
+		return x.Unfilled
 	}
 	return nil
 }
@@ -1445,7 +1456,7 @@ const file_reprise_v1_revisions_proto_rawDesc = "" +
 	"\x0fRollbackRequest\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x03R\brevision\x12\x18\n" +
 	"\arebuild\x18\x02 \x03(\tR\arebuild\x12\x16\n" +
-	"\x06replay\x18\x03 \x01(\bR\x06replay\"\xcc\x02\n" +
+	"\x06replay\x18\x03 \x01(\bR\x06replay\"\xe8\x02\n" +
 	"\x0eDeployResponse\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x03R\brevision\x12\x18\n" +
 	"\achanged\x18\x02 \x01(\bR\achanged\x122\n" +
@@ -1453,7 +1464,8 @@ const file_reprise_v1_revisions_proto_rawDesc = "" +
 	"\n" +
 	"replay_due\x18\x04 \x03(\tR\treplayDue\x12\x18\n" +
 	"\areplays\x18\x05 \x03(\tR\areplays\x12A\n" +
-	"\aoutputs\x18\x06 \x03(\v2'.reprise.v1.DeployResponse.OutputsEntryR\aoutputs\x1aT\n" +
+	"\aoutputs\x18\x06 \x03(\v2'.reprise.v1.DeployResponse.OutputsEntryR\aoutputs\x12\x1a\n" +
+	"\bunfilled\x18\a \x03(\tR\bunfilled\x1aT\n" +
 	"\fOutputsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12.\n" +
 	"\x05value\x18\x02 \x01(\v2\x18.reprise.v1.OutputCountsR\x05value:\x028\x01\"\x96\x02\n" +

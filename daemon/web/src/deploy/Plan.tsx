@@ -61,6 +61,11 @@ export function Plan({ result, error, refetch, progress, sample, setSample }: Re
           No stored record has <code>{path}</code>, which feeds {columns.join(", ")}.
         </Notice>
       ))}
+      {result && result.replayDue.length > 0 && (
+        <Notice>
+          Rows from an older mapping are still in {result.replayDue.join(", ")}. A replay changes those too.
+        </Notice>
+      )}
       {outputs.map(([name, plan]) => plan.change !== Change.UNAFFECTED && <Table key={name} name={name} plan={plan} />)}
       {result && unaffected.length === outputs.length && <p className="muted">No table changes.</p>}
       {unaffected.length > 0 && unaffected.length < outputs.length && (
@@ -94,6 +99,8 @@ function Table({ name, plan }: { name: string; plan: OutputPlan }) {
           ? `Column ${column} changes from ${before} to ${after}.`
           : `Column ${column} stays in the table, and gets nulls.`,
     ),
+    plan.rowsLeftByErrors > 0 &&
+      `This counts ${plural(plan.rowsLeftByErrors, "earlier row")} that errored versions have left in the table.`,
     plan.addedExamples.length > 0 && `Rows are added for records such as ${recordsIn(plan.addedExamples)}.`,
     plan.removedExamples.length > 0 && `Rows are removed for records such as ${recordsIn(plan.removedExamples)}.`,
   ].filter((note) => note !== false);

@@ -12,10 +12,10 @@ import { Badge, Button, Checkbox, Dialog, Failure, Notice } from "../ui";
 import { Rows, Section, When } from "./Section";
 
 function limitsOf({ request, outputs }: Replay) {
-  const { ids = [], errored, allVersions, after, before } = request ?? {};
+  const { ids, errored, allVersions, after, before } = request ?? {};
   const names = Object.keys(outputs);
   const limits = [
-    ids.length && plural(ids.length, "ID"),
+    ids && plural(ids.values.length, "ID"),
     errored && "errored",
     allVersions && "all versions",
     after && `after ${moment(after)}`,

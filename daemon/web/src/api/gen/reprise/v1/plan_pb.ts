@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file reprise/v1/plan.proto.
  */
 export const file_reprise_v1_plan: GenFile = /*@__PURE__*/
-  fileDesc("ChVyZXByaXNlL3YxL3BsYW4ucHJvdG8SCnJlcHJpc2UudjEiPwoLUGxhblJlcXVlc3QSIAoFZHJhZnQYASABKAsyES5yZXByaXNlLnYxLkRyYWZ0Eg4KBnNhbXBsZRgCIAEoAyLdAgoMUGxhblJlc3BvbnNlEjYKB291dHB1dHMYASADKAsyJS5yZXByaXNlLnYxLlBsYW5SZXNwb25zZS5PdXRwdXRzRW50cnkSLgoNbWlzc2luZ19wYXRocxgCIAMoCzIXLnJlcHJpc2UudjEuTWlzc2luZ1BhdGgSEAoIcmV2aXNpb24YAyABKAMSDwoHc2FtcGxlZBgEIAEoCBIoCgh3YXJuaW5ncxgFIAMoCzIWLnJlcHJpc2UudjEuRGlhZ25vc3RpYxIoCghyZWZ1c2FscxgGIAMoCzIWLnJlcHJpc2UudjEuRGlhZ25vc3RpYxImCghwcm9ncmVzcxgHIAEoCzIULnJlcHJpc2UudjEuUHJvZ3Jlc3MaRgoMT3V0cHV0c0VudHJ5EgsKA2tleRgBIAEoCRIlCgV2YWx1ZRgCIAEoCzIWLnJlcHJpc2UudjEuT3V0cHV0UGxhbjoCOAEioAUKCk91dHB1dFBsYW4SLQoGY2hhbmdlGAEgASgOMh0ucmVwcmlzZS52MS5PdXRwdXRQbGFuLkNoYW5nZRIMCgRtb2RlGAIgASgJEhAKCHZlcnNpb25zGAMgASgDEhIKCnJvd3NfYWRkZWQYBCABKAMSFAoMcm93c19yZW1vdmVkGAUgASgDEhQKDHJvd3NfY2hhbmdlZBgGIAEoAxITCgtyb3dzX2JlZm9yZRgHIAEoAxISCgpyb3dzX2FmdGVyGAggASgDEhIKCm5ld19lcnJvcnMYCSABKAMSFAoMZml4ZWRfZXJyb3JzGAogASgDEjQKB2NvbHVtbnMYCyADKAsyIy5yZXByaXNlLnYxLk91dHB1dFBsYW4uQ29sdW1uc0VudHJ5EjAKDnNjaGVtYV9jaGFuZ2VzGAwgAygLMhgucmVwcmlzZS52MS5TY2hlbWFDaGFuZ2USLwoOYWRkZWRfZXhhbXBsZXMYDSADKAsyFy5yZXByaXNlLnYxLlBsYW5FeGFtcGxlEjEKEHJlbW92ZWRfZXhhbXBsZXMYDiADKAsyFy5yZXByaXNlLnYxLlBsYW5FeGFtcGxlEi8KDmVycm9yX2V4YW1wbGVzGA8gAygLMhcucmVwcmlzZS52MS5QbGFuRXhhbXBsZRIUCgxjb2x1bW5fb3JkZXIYECADKAkaRgoMQ29sdW1uc0VudHJ5EgsKA2tleRgBIAEoCRIlCgV2YWx1ZRgCIAEoCzIWLnJlcHJpc2UudjEuQ29sdW1uUGxhbjoCOAEiVQoGQ2hhbmdlEhYKEkNIQU5HRV9VTlNQRUNJRklFRBAAEg4KClVOQUZGRUNURUQQARILCgdDSEFOR0VEEAISCQoFQURERUQQAxILCgdSRU1PVkVEEAQigwEKCkNvbHVtblBsYW4SDwoHY2hhbmdlZBgBIAEoAxISCgpzdW1fYmVmb3JlGAIgASgJEhEKCXN1bV9hZnRlchgDIAEoCRISCgpkaWZmZXJlbmNlGAQgASgJEikKCGV4YW1wbGVzGAUgAygLMhcucmVwcmlzZS52MS5QbGFuRXhhbXBsZSJoCgtQbGFuRXhhbXBsZRIOCgZzb3VyY2UYASABKAkSCgoCaWQYAiABKAkSDwoHdmVyc2lvbhgDIAEoAxIOCgZiZWZvcmUYBCABKAkSDQoFYWZ0ZXIYBSABKAkSDQoFZXJyb3IYBiABKAkiPQoMU2NoZW1hQ2hhbmdlEg4KBmNvbHVtbhgBIAEoCRIOCgZiZWZvcmUYAiABKAkSDQoFYWZ0ZXIYAyABKAkiLAoLTWlzc2luZ1BhdGgSDAoEcGF0aBgBIAEoCRIPCgdjb2x1bW5zGAIgAygJQjxaOmdpdGh1Yi5jb20vcmVwcmlzZS1kYXRhL3JlcHJpc2UvcHJvdG8vcmVwcmlzZS92MTtyZXByaXNldjFiBnByb3RvMw", [file_reprise_v1_delivery, file_reprise_v1_revisions]);
+  fileDesc("ChVyZXByaXNlL3YxL3BsYW4ucHJvdG8SCnJlcHJpc2UudjEiPwoLUGxhblJlcXVlc3QSIAoFZHJhZnQYASABKAsyES5yZXByaXNlLnYxLkRyYWZ0Eg4KBnNhbXBsZRgCIAEoAyLxAgoMUGxhblJlc3BvbnNlEjYKB291dHB1dHMYASADKAsyJS5yZXByaXNlLnYxLlBsYW5SZXNwb25zZS5PdXRwdXRzRW50cnkSLgoNbWlzc2luZ19wYXRocxgCIAMoCzIXLnJlcHJpc2UudjEuTWlzc2luZ1BhdGgSEAoIcmV2aXNpb24YAyABKAMSDwoHc2FtcGxlZBgEIAEoCBIoCgh3YXJuaW5ncxgFIAMoCzIWLnJlcHJpc2UudjEuRGlhZ25vc3RpYxIoCghyZWZ1c2FscxgGIAMoCzIWLnJlcHJpc2UudjEuRGlhZ25vc3RpYxImCghwcm9ncmVzcxgHIAEoCzIULnJlcHJpc2UudjEuUHJvZ3Jlc3MSEgoKcmVwbGF5X2R1ZRgIIAMoCRpGCgxPdXRwdXRzRW50cnkSCwoDa2V5GAEgASgJEiUKBXZhbHVlGAIgASgLMhYucmVwcmlzZS52MS5PdXRwdXRQbGFuOgI4ASK9BQoKT3V0cHV0UGxhbhItCgZjaGFuZ2UYASABKA4yHS5yZXByaXNlLnYxLk91dHB1dFBsYW4uQ2hhbmdlEgwKBG1vZGUYAiABKAkSEAoIdmVyc2lvbnMYAyABKAMSEgoKcm93c19hZGRlZBgEIAEoAxIUCgxyb3dzX3JlbW92ZWQYBSABKAMSFAoMcm93c19jaGFuZ2VkGAYgASgDEhMKC3Jvd3NfYmVmb3JlGAcgASgDEhIKCnJvd3NfYWZ0ZXIYCCABKAMSEgoKbmV3X2Vycm9ycxgJIAEoAxIUCgxmaXhlZF9lcnJvcnMYCiABKAMSNAoHY29sdW1ucxgLIAMoCzIjLnJlcHJpc2UudjEuT3V0cHV0UGxhbi5Db2x1bW5zRW50cnkSMAoOc2NoZW1hX2NoYW5nZXMYDCADKAsyGC5yZXByaXNlLnYxLlNjaGVtYUNoYW5nZRIvCg5hZGRlZF9leGFtcGxlcxgNIAMoCzIXLnJlcHJpc2UudjEuUGxhbkV4YW1wbGUSMQoQcmVtb3ZlZF9leGFtcGxlcxgOIAMoCzIXLnJlcHJpc2UudjEuUGxhbkV4YW1wbGUSLwoOZXJyb3JfZXhhbXBsZXMYDyADKAsyFy5yZXByaXNlLnYxLlBsYW5FeGFtcGxlEhQKDGNvbHVtbl9vcmRlchgQIAMoCRIbChNyb3dzX2xlZnRfYnlfZXJyb3JzGBEgASgDGkYKDENvbHVtbnNFbnRyeRILCgNrZXkYASABKAkSJQoFdmFsdWUYAiABKAsyFi5yZXByaXNlLnYxLkNvbHVtblBsYW46AjgBIlUKBkNoYW5nZRIWChJDSEFOR0VfVU5TUEVDSUZJRUQQABIOCgpVTkFGRkVDVEVEEAESCwoHQ0hBTkdFRBACEgkKBUFEREVEEAMSCwoHUkVNT1ZFRBAEIoMBCgpDb2x1bW5QbGFuEg8KB2NoYW5nZWQYASABKAMSEgoKc3VtX2JlZm9yZRgCIAEoCRIRCglzdW1fYWZ0ZXIYAyABKAkSEgoKZGlmZmVyZW5jZRgEIAEoCRIpCghleGFtcGxlcxgFIAMoCzIXLnJlcHJpc2UudjEuUGxhbkV4YW1wbGUiaAoLUGxhbkV4YW1wbGUSDgoGc291cmNlGAEgASgJEgoKAmlkGAIgASgJEg8KB3ZlcnNpb24YAyABKAMSDgoGYmVmb3JlGAQgASgJEg0KBWFmdGVyGAUgASgJEg0KBWVycm9yGAYgASgJIj0KDFNjaGVtYUNoYW5nZRIOCgZjb2x1bW4YASABKAkSDgoGYmVmb3JlGAIgASgJEg0KBWFmdGVyGAMgASgJIiwKC01pc3NpbmdQYXRoEgwKBHBhdGgYASABKAkSDwoHY29sdW1ucxgCIAMoCUI8WjpnaXRodWIuY29tL3JlcHJpc2UtZGF0YS9yZXByaXNlL3Byb3RvL3JlcHJpc2UvdjE7cmVwcmlzZXYxYgZwcm90bzM", [file_reprise_v1_delivery, file_reprise_v1_revisions]);
 
 /**
  * @generated from message reprise.v1.PlanRequest
@@ -109,6 +109,14 @@ export type PlanResponse = Message<"reprise.v1.PlanResponse"> & {
    * @generated from field: reprise.v1.Progress progress = 7;
    */
   progress?: Progress | undefined;
+
+  /**
+   * The outputs that hold rows from a mapping before the running revision's. The plan
+   * starts from the rows that their replay would give.
+   *
+   * @generated from field: repeated string replay_due = 8;
+   */
+  replayDue: string[];
 };
 
 /**
@@ -163,6 +171,14 @@ export type PlanResponseJson = {
    * @generated from field: reprise.v1.Progress progress = 7;
    */
   progress?: ProgressJson;
+
+  /**
+   * The outputs that hold rows from a mapping before the running revision's. The plan
+   * starts from the rows that their replay would give.
+   *
+   * @generated from field: repeated string replay_due = 8;
+   */
+  replayDue?: string[];
 };
 
 /**
@@ -269,6 +285,14 @@ export type OutputPlan = Message<"reprise.v1.OutputPlan"> & {
    * @generated from field: repeated string column_order = 16;
    */
   columnOrder: string[];
+
+  /**
+   * Of rows_before, those that errored versions have left in the table. They are worked out
+   * from the version or the revision that came before, since no table is read.
+   *
+   * @generated from field: int64 rows_left_by_errors = 17;
+   */
+  rowsLeftByErrors: bigint;
 };
 
 /**
@@ -368,6 +392,14 @@ export type OutputPlanJson = {
    * @generated from field: repeated string column_order = 16;
    */
   columnOrder?: string[];
+
+  /**
+   * Of rows_before, those that errored versions have left in the table. They are worked out
+   * from the version or the revision that came before, since no table is read.
+   *
+   * @generated from field: int64 rows_left_by_errors = 17;
+   */
+  rowsLeftByErrors?: string;
 };
 
 /**
