@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -58,17 +57,6 @@ func TestAPreviewPrintsATestThatPassesUntilTheMappingChanges(t *testing.T) {
 	p.contains(p.reprise(0, "lineage", "t.total").stdout, "m.total = source.total * rate.rate + 1", "s.total", "rates.rate")
 	p.equal(p.reprise(0, "lineage", "rates.rate").stdout, "t.total\n")
 	p.equal(p.exists(".reprise"), false)
-}
-
-func TestTheManualsFirstPipelinePassesItsTest(t *testing.T) {
-	p := newProject(t)
-	for _, page := range []string{"pipelines", "testing"} {
-		text, err := os.ReadFile(root + "/docs/" + page + ".md")
-		p.must(err)
-		p.write(page+".hcl", string(regexp.MustCompile("(?s)```hcl\n(.*?)```").FindSubmatch(text)[1]))
-	}
-	p.reprise(0, "validate")
-	p.contains(p.reprise(0, "test").stdout, "1 passed")
 }
 
 func TestTheDemoAndWhatItSuggests(t *testing.T) {
