@@ -39,9 +39,8 @@ func (f Files) Explain(ds Diagnostics) []Explained {
 	slices.SortStableFunc(ds, func(a, b Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.Range.File, b.Range.File), cmp.Compare(a.Range.Start, b.Range.Start))
 	})
-	var all []Explained
 	var p *page
-	seen := map[Diagnostic]bool{}
+	all, seen := make([]Explained, 0, len(ds)), make(map[Diagnostic]bool, len(ds))
 	for _, d := range ds {
 		if seen[d] {
 			continue

@@ -28,6 +28,7 @@ type decoder struct {
 	Diagnostics
 	files    Files
 	pipeline *Pipeline
+	hints    spelling.Budget
 
 	declared   map[string][]*declaration // by kind
 	byAddress  map[address]*declaration
@@ -160,18 +161,9 @@ func (d *decoder) declare(s *section, block *hclsyntax.Block) {
 	d.declared[block.Type] = append(d.declared[block.Type], declared)
 }
 
-// Searching for spellings takes time for each name, so it stops once there are
-// more errors than anyone reads.
-const maxSuggestions = 100
-
 // suggest offers the nearest spelling of word, or else other advice.
 func (d *decoder) suggest(word string, candidates []string, otherwise string) string {
-	if len(d.Diagnostics) < maxSuggestions {
-		if nearest, ok := spelling.Nearest(word, candidates); ok {
-			return "Did you mean " + nearest + "?"
-		}
-	}
-	return otherwise
+	return spelling.Hint(word, d.hints.Candidates(func() []string { return candidates }), otherwise)
 }
 
 // exists reports whether a block is defined, with an error if it surely is not.
@@ -179,17 +171,17 @@ func (d *decoder) exists(a address, r Range) bool {
 	if d.byAddress[a] != nil || d.unreadable[a] {
 		return d.byAddress[a] != nil
 	}
-	var names []string
-	if len(d.Diagnostics) < maxSuggestions {
+	names := d.hints.Candidates(func() (names []string) {
 		for _, declared := range d.declared[a.kind] {
 			names = append(names, declared.head.Name)
 		}
-	}
+		return names
+	})
 	advice := fmt.Sprintf("Correct the name, or add %s block of that name.", article(a.kind))
 	if other := map[string]string{"source": "model", "model": "source"}[a.kind]; d.byAddress[address{other, a.name}] != nil {
 		advice = fmt.Sprintf("%s.%s is %s.", other, a.name, article(other))
 	}
-	d.Errorf(r, "Unknown "+a.kind, "There is no %s %q. %s", a.kind, a.name, d.suggest(a.name, names, advice))
+	d.Errorf(r, "Unknown "+a.kind, "There is no %s %q. %s", a.kind, a.name, spelling.Hint(a.name, names, advice))
 	return false
 }
 

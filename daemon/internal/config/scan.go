@@ -127,6 +127,9 @@ func (s *scanner) inSetting() bool {
 }
 
 func (s *scanner) add(kind tokenKind, start, end int) int {
+	if len(s.tokens) == cap(s.tokens) { // append alone copies a long block many times over
+		s.tokens = slices.Grow(s.tokens, max(len(s.tokens), 32))
+	}
 	s.tokens = append(s.tokens, token{start, end, kind, s.inSetting()})
 	return end
 }

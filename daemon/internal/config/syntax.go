@@ -16,6 +16,13 @@ import (
 
 func rangeOf(r hcl.Range) Range { return Range{r.Filename, r.Start.Byte, r.End.Byte} }
 
+// position has only the offset right, which is all that is kept of HCL's places.
+func position(offset int) hcl.Pos { return hcl.Pos{Line: 1, Column: 1, Byte: offset} }
+
+func (r Range) hcl() hcl.Range {
+	return hcl.Range{Filename: r.File, Start: position(r.Start), End: position(r.End)}
+}
+
 // written returns the text of the files at r.
 func (f Files) written(r Range) string { return f[r.File][r.Start:r.End] }
 
@@ -42,7 +49,11 @@ func (d *decoder) parseSection(s *section) *hclsyntax.Body {
 		d.Diagnostics = append(d.Diagnostics, s.faults...)
 		return nil
 	}
-	file, problems := hclsyntax.ParseConfig(s.skeleton(text), s.File, hcl.Pos{Line: 1, Column: 1, Byte: s.Start})
+	skeleton := s.skeleton(text)
+	if body := s.quickTree(d.files[s.File], skeleton); body != nil {
+		return body
+	}
+	file, problems := hclsyntax.ParseConfig(skeleton, s.File, position(s.Start))
 	for _, problem := range problems {
 		r := rangeOf(*problem.Subject)
 		switch problem.Summary {
@@ -57,51 +68,23 @@ func (d *decoder) parseSection(s *section) *hclsyntax.Body {
 			return nil
 		}
 	}
-	body := file.Body.(*hclsyntax.Body)
-	restoreText(body, d.files[s.File])
-	return body
+	return file.Body.(*hclsyntax.Body)
 }
 
 // skeleton blanks all text outside plugin settings, keeping every offset. HCL
-// then parses only the structure, and unquote reads the text. Strings are what
-// HCL is slowest at, so a model, which may have thousands, gets cheaper stand-ins:
-// a bare word for a label, and an empty list for a value.
+// then parses only the structure, and unquote reads the text.
 func (s *section) skeleton(text string) []byte {
 	skeleton := append([]byte(text), '\n')
 	for _, t := range s.tokens {
-		if t.kind != textToken || t.setting {
-			continue
+		if t.kind == textToken && !t.setting {
+			literal := skeleton[t.start-s.Start : t.end-s.Start]
+			for i := range literal {
+				literal[i] = ' '
+			}
+			literal[0], literal[len(literal)-1] = '"', '"'
 		}
-		start, end := t.start-s.Start, t.end-s.Start
-		standIn := `" "` // first, inner and last bytes
-		if s.kind == "model" && strings.HasSuffix(text[:start], "= ") {
-			standIn = "[ ]"
-		} else if s.kind == "model" && endsInMember(text[:start]) && strings.HasPrefix(text[end:], " {") {
-			standIn = "___"
-		}
-		for i := start; i < end; i++ {
-			skeleton[i] = standIn[1]
-		}
-		skeleton[start], skeleton[end-1] = standIn[0], standIn[2]
 	}
 	return skeleton
-}
-
-func endsInMember(text string) bool {
-	text, spaced := strings.CutSuffix(text, " ")
-	return spaced && slices.ContainsFunc(memberBlocks, func(kind string) bool { return strings.HasSuffix(text, kind) })
-}
-
-// restoreText turns the lists that stood in for text back into text.
-func restoreText(body *hclsyntax.Body, file string) {
-	for _, a := range body.Attributes {
-		if list, ok := a.Expr.(*hclsyntax.TupleConsExpr); ok && file[list.SrcRange.Start.Byte] != '[' {
-			a.Expr = &hclsyntax.TemplateExpr{SrcRange: list.SrcRange}
-		}
-	}
-	for _, block := range body.Blocks {
-		restoreText(block.Body, file)
-	}
 }
 
 // tokenAt returns the index of the token at or after an offset, else of the last.
@@ -152,7 +135,7 @@ func withoutValues(message string) string {
 
 // canonical spells the tokens at r in one way, leaving out the prose.
 func (d *decoder) canonical(s *section, r Range) string {
-	var out []byte
+	out := make([]byte, 0, r.End-r.Start+len(s.tokens))
 	text, skipTo := d.files[s.File], 0
 	for _, t := range s.tokens[s.tokenAt(r.Start):] {
 		if t.start >= r.End {

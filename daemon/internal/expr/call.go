@@ -187,11 +187,8 @@ func (c *compiler) function(s *syntax) *Function {
 	case f == nil && isLambda(s):
 		c.fail(s.word.span, "Misplaced lambda", "LAMBDA can only be the first argument of a function such as MAP, REDUCE or APPLY.")
 	case f == nil:
-		hint := "`reprise functions` lists them."
-		if nearest, found := spelling.Nearest(name, FunctionNames()); found {
-			hint = "Did you mean " + nearest + "?"
-		}
-		c.fail(s.word.span, "Unknown function", "There is no function %s. %s", name, hint)
+		c.fail(s.word.span, "Unknown function", "There is no function %s. %s",
+			name, spelling.Hint(name, c.scope.budget().Candidates(FunctionNames), "`reprise functions` lists them."))
 	case len(s.parts) < len(f.Params) && !f.Params[len(s.parts)].Optional:
 		c.fail(s.word.span, "Too few arguments", "%s is missing. The function is called as %s.", f.Params[len(s.parts)].Name, f.Signature())
 	case len(s.parts) > len(f.Params) && !f.Params[len(f.Params)-1].Repeats:

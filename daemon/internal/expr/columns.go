@@ -39,7 +39,7 @@ func TypeOfColumn(c column.Type, declared bool) *Type {
 	case c.Kind == column.Object:
 		t.Kind = value.Object
 		for _, f := range c.Fields {
-			t.Fields = append(t.Fields, Field{f.Name, TypeOfColumn(f.Type, declared)})
+			t.Add(f.Name, TypeOfColumn(f.Type, declared))
 		}
 	}
 	return t

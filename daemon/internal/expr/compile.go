@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reprise-data/reprise/daemon/internal/spelling"
 	"github.com/reprise-data/reprise/daemon/internal/value"
 )
 
@@ -168,20 +167,11 @@ func (c *compiler) name(s *syntax) *Node {
 	if node := c.scope.Lookup(name); node != nil {
 		return node
 	}
-	names := c.scope.Names()
-	for _, holder := range []string{"result", "merged", "source"} {
-		if node := c.scope.Lookup(holder); node != nil && node.Type.Has(name) {
-			return c.fail(s.span, "Unknown name", "There is no name %s here. Did you mean %s.%[1]s?", name, holder)
-		}
-	}
 	if name == "each" {
 		return c.fail(s.span, "Unknown name", "There is no each here. It is the element in an array block, in an output with an iterator, "+
 			"and in the first argument of a function such as MAP(each.price, list).")
 	}
-	if nearest, found := spelling.Nearest(name, names); found {
-		return c.fail(s.span, "Unknown name", "There is no name %s here. Did you mean %s?", name, nearest)
-	}
-	return c.fail(s.span, "Unknown name", "There is no name %s here. The names are: %s. Text goes in quotes: '%[1]s'.", name, strings.Join(names, ", "))
+	return c.fail(s.span, "Unknown name", "%s", c.scope.NoName(name, nil, ". Text goes in quotes: '"+name+"'."))
 }
 
 // constant returns the node's value, if it is a constant.

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/reprise-data/reprise/daemon/internal/spelling"
 	"github.com/reprise-data/reprise/daemon/internal/value"
 )
 
@@ -19,6 +20,8 @@ type Node struct {
 	// Member, if set, may resolve a field while compiling, so that reading it computes
 	// nothing else. It returns nil to leave the field to Eval.
 	Member func(name string) *Node
+
+	soFar func() *Node // only within a scope
 }
 
 // Constant returns the node of a value that lies in no arena that will be reset.
@@ -56,20 +59,58 @@ func (n *Node) Field(name string, arena *value.Arena) *Node {
 type Scope struct {
 	parent *Scope
 	names  map[string]*Node
+	hints  *spelling.Budget
 }
 
+// NewScope returns a scope without names, whose hints come out of a budget.
+func NewScope(hints *spelling.Budget) *Scope { return &Scope{names: map[string]*Node{}, hints: hints} }
+
 // Inner returns a new scope whose names hide those of s.
-func (s *Scope) Inner() *Scope { return &Scope{parent: s, names: map[string]*Node{}} }
+func (s *Scope) Inner() *Scope {
+	inner := NewScope(s.budget())
+	inner.parent = s
+	return inner
+}
+
+func (s *Scope) budget() *spelling.Budget {
+	if s == nil {
+		return nil
+	}
+	return s.hints
+}
 
 // Define gives a name its meaning.
 func (s *Scope) Define(name string, node *Node) { s.names[name] = node }
 
-// Lookup returns the innermost meaning of a name, or nil.
-func (s *Scope) Lookup(name string) *Node {
+// DefineGrowing gives a name to an object whose fields change from one expression to
+// the next. Both functions speak of it as it stands. Reading one field calls only
+// member, so that the object need not be kept as it was for each expression.
+func (s *Scope) DefineGrowing(name string, whole func() *Node, member func(name string) *Node) {
+	s.Define(name, &Node{soFar: whole, Member: member})
+}
+
+func (s *Scope) find(name string) *Node {
 	for ; s != nil; s = s.parent {
 		if node := s.names[name]; node != nil {
 			return node
 		}
+	}
+	return nil
+}
+
+// Lookup returns the innermost meaning of a name, or nil.
+func (s *Scope) Lookup(name string) *Node {
+	node := s.find(name)
+	if node != nil && node.soFar != nil {
+		return node.soFar()
+	}
+	return node
+}
+
+// growingField returns a field of what DefineGrowing has named, or nil.
+func (s *Scope) growingField(holder, name string) *Node {
+	if node := s.find(holder); node != nil && node.soFar != nil {
+		return node.Member(name)
 	}
 	return nil
 }

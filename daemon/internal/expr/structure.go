@@ -3,9 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
-	"strings"
 
-	"github.com/reprise-data/reprise/daemon/internal/spelling"
 	"github.com/reprise-data/reprise/daemon/internal/value"
 )
 
@@ -15,23 +13,17 @@ func (c *compiler) field(s *syntax) *Node {
 	if c.within.path != nil && samePath(s, c.within.path) {
 		return c.within.element
 	}
-	whole, name := c.compile(s.parts[0]), s.word.text
+	holder, name := s.parts[0], s.word.text
+	if holder.form == nameForm {
+		if field := c.scope.growingField(holder.word.text, name); field != nil {
+			return field
+		}
+	}
+	whole := c.compile(holder)
 	if field := whole.Field(name, c.arena); field != nil {
 		return fold(field, whole)
 	}
-	holder, names := c.text[s.parts[0].start:s.parts[0].end], whole.Type.FieldNames()
-	if nearest, found := spelling.Nearest(name, names); found {
-		return c.fail(s.word.span, "Unknown field", "%s has no field %s. Did you mean %s?", holder, name, nearest)
-	}
-	switch {
-	case len(names) > 12:
-		names = append(names[:12], "…")
-	case whole.Type.Is(value.Object) && len(names) == 0:
-		return c.fail(s.word.span, "Unknown field", "%s has no fields at this point, so no %s.", holder, name)
-	case len(names) == 0:
-		return c.fail(s.word.span, "Unknown field", "%s is %s, which has no fields.", holder, an(whole.Type))
-	}
-	return c.fail(s.word.span, "Unknown field", "%s has no field %s. Its fields are: %s.", holder, name, strings.Join(names, ", "))
+	return c.fail(s.word.span, "Unknown field", "%s", c.scope.NoField(c.text[holder.start:holder.end], whole.Type, name))
 }
 
 func (c *compiler) index(s *syntax) *Node {
@@ -92,9 +84,7 @@ func element(list, position value.Value) (value.Value, error) {
 func (c *compiler) list(s *syntax) *Node {
 	nodes, element, arena := c.useAll(s.parts), NullType, c.arena
 	for _, node := range nodes {
-		if element = either(element, node.Type); len(element.Texts) > 64 {
-			element = TextType
-		}
+		element = orElement(element, node.Type)
 	}
 	return fold(&Node{Type: ListOf(element), Eval: func() (value.Value, error) {
 		elements := arena.Values(len(nodes))
@@ -103,15 +93,14 @@ func (c *compiler) list(s *syntax) *Node {
 }
 
 func (c *compiler) object(names []token, parts []*syntax) *Node {
-	nodes, shape, t, arena := c.useAll(parts), new(value.Shape), ObjectOf(), c.arena
-	seen := map[string]bool{}
+	nodes, t, arena := c.useAll(parts), ObjectOf(), c.arena
 	for i, name := range names {
-		if seen[name.text] {
+		if t.Has(name.text) {
 			c.fail(name.span, "Repeated name", "The object already has a field %s.", name.text)
 		}
-		seen[name.text] = true
-		shape.Names, t.Fields = append(shape.Names, name.text), append(t.Fields, Field{name.text, nodes[i].Type})
+		t.Add(name.text, nodes[i].Type)
 	}
+	shape := &value.Shape{Names: t.FieldNames()}
 	return fold(&Node{Type: t, Eval: func() (value.Value, error) {
 		object, members := arena.Object(shape)
 		return object, evalAll(arena, members, nodes)

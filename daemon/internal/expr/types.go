@@ -24,16 +24,11 @@ type Type struct {
 	Texts []string
 
 	Element *Type   // of a list
-	Fields  []Field // of an object
+	Fields  []Field // of an object; only Add appends to them
 	Open    bool    // the object may have other fields, of unknown type
+	places  places
 
 	Origins []Origin
-}
-
-// A Field is a named part of an object's type.
-type Field struct {
-	Name string
-	Type *Type
 }
 
 // The types without parts.
@@ -58,7 +53,13 @@ func Of(kind value.Kind) *Type { return &Type{Known: true, Kind: kind} }
 func ListOf(element *Type) *Type { return &Type{Known: true, Kind: value.List, Element: element} }
 
 // ObjectOf returns the type of objects with exactly these fields.
-func ObjectOf(fields ...Field) *Type { return &Type{Known: true, Kind: value.Object, Fields: fields} }
+func ObjectOf(fields ...Field) *Type {
+	t := Of(value.Object)
+	for _, f := range fields {
+		t.Add(f.Name, f.Type)
+	}
+	return t
+}
 
 // Is reports whether t is known to be of this kind.
 func (t *Type) Is(kind value.Kind) bool { return t.Known && t.Kind == kind }
@@ -112,7 +113,7 @@ func (t *Type) Field(name string) *Type {
 		return nil
 	}
 	field := Unknown
-	if i := t.fieldIndex(name); i >= 0 {
+	if i := t.Position(name); i >= 0 {
 		field = t.Fields[i].Type
 	} else if t.Known && !t.Open {
 		return nil
@@ -124,29 +125,6 @@ func (t *Type) Field(name string) *Type {
 		return field.orList()
 	}
 	return field
-}
-
-// fieldIndex returns the position of a name in Fields, or -1.
-func (t *Type) fieldIndex(name string) int {
-	i := slices.IndexFunc(t.Fields, func(f Field) bool { return f.Name == name })
-	if i < 0 && t.Declared {
-		return slices.IndexFunc(t.Fields, func(f Field) bool { return value.SameName(f.Name, name) })
-	}
-	return i
-}
-
-// Has reports whether the type of an object names this field.
-func (t *Type) Has(name string) bool { return t.fieldIndex(name) >= 0 }
-
-// FieldNames lists the known fields of an object, or of the objects in a list.
-func (t *Type) FieldNames() (names []string) {
-	for t.Is(value.List) {
-		t = t.Element
-	}
-	for _, f := range t.Fields {
-		names = append(names, f.Name)
-	}
-	return names
 }
 
 // Union returns the type of a value that has one of these types.
@@ -184,20 +162,27 @@ func either(a, b *Type) *Type {
 	if t.Kind == value.List {
 		t.Element = either(a.Element, b.Element)
 	}
-	places := make(map[string]int, len(a.Fields))
 	for _, side := range [...]struct{ own, other *Type }{{a, b}, {b, a}} {
 		for _, f := range side.own.Fields {
-			if i, both := places[f.Name]; both {
+			if i, loose := t.find(f.Name); i >= 0 && loose == 0 {
 				t.Fields[i].Type = either(t.Fields[i].Type, f.Type)
 				continue
 			}
 			if side.other.Open && !side.other.Has(f.Name) {
 				f.Type = either(f.Type, Unknown)
 			}
-			places[f.Name], t.Fields = len(t.Fields), append(t.Fields, f)
+			t.Add(f.Name, f.Type)
 		}
 	}
 	return t
+}
+
+// orElement is either for the elements of a list, whose constants are data if there are many.
+func orElement(elements, next *Type) *Type {
+	if elements = either(elements, next); len(elements.Texts) > 64 {
+		return TextType
+	}
+	return elements
 }
 
 // TypeOf returns the type of a constant.
@@ -210,18 +195,16 @@ func TypeOf(v value.Value) *Type {
 	case value.List:
 		element := NullType
 		for _, e := range v.List() {
-			if element = either(element, TypeOf(e)); len(element.Texts) > 64 {
-				element = TextType // a long list is data, not a choice to check
-			}
+			element = orElement(element, TypeOf(e))
 		}
 		return ListOf(element)
 	case value.Object:
-		var fields []Field
+		t := ObjectOf()
 		for i, name := range v.Shape().Names {
 			member, _ := v.Member(i) // a constant has no failed member
-			fields = append(fields, Field{name, TypeOf(member)})
+			t.Add(name, TypeOf(member))
 		}
-		return ObjectOf(fields...)
+		return t
 	}
 	return Of(v.Kind())
 }

@@ -20,21 +20,14 @@ type block struct {
 	turn   *uint64
 	scope  *expr.Scope
 	own    *object
-	merged *object // nil in a nested block
+	merged *object // nil in a nested block, and where it would be the same as own
 	probes *probes // nil unless the model is inspected
 
 	assertions []func() error
 }
 
-func (b *block) defineSoFar() {
-	if b.scope.Define("result", b.own.node()); b.merged != nil {
-		b.scope.Define("merged", b.merged.node())
-	}
-}
-
 func (b *block) members(members []*config.Member) {
 	for _, m := range members {
-		b.defineSoFar()
 		b.pass(b.probes, Site{Member: m}, b.scope)
 		path := b.path + m.Name
 		step := &expr.Step{Name: b.model.Name + "." + path}
@@ -66,12 +59,14 @@ func (b *block) set(name string, node *expr.Node) {
 }
 
 func (b *block) nested(m *config.Member, turn *uint64) *block {
-	return &block{compiler: b.compiler, model: b.model, path: b.path + m.Name + ".", turn: turn, scope: b.scope.Inner(), own: b.newObject(b.model)}
+	inner := &block{compiler: b.compiler, model: b.model, path: b.path + m.Name + ".", turn: turn, scope: b.scope.Inner(), own: b.newObject(b.model)}
+	inner.own.defineAs("result", inner.scope)
+	return inner
 }
 
 // finish returns the object of a nested block, and notes in its step that it reads its fields.
 func (b *block) finish(step *expr.Step) *expr.Node {
-	for _, f := range b.own.fields {
+	for _, f := range b.own.t.Fields {
 		step.Reads = append(step.Reads, f.Type.Reads()...)
 	}
 	return b.own.node()
@@ -200,12 +195,11 @@ func (b *block) conform(def *config.Model) {
 		t.Origins = field.Type.Origins
 		b.set(c.Name, remember(fitted(field, c.Type, b.arena), &t, b.turn, def.Name, c.Name))
 	}
-	for name, m := range places {
-		hint := "Add it to the schema, or make it a local."
-		if nearest, found := spelling.Nearest(name, missing); found {
-			hint = "Did you mean " + nearest + "?"
+	for _, m := range def.Members {
+		if places[m.Name] == m {
+			hint := spelling.Hint(m.Name, b.hints.Candidates(func() []string { return missing }), "Add it to the schema, or make it a local.")
+			b.diagnostics.Errorf(m.Range, "Field not in the schema", "The schema %s has no %s. %s", def.Schema.Name, m.Name, hint)
 		}
-		b.diagnostics.Errorf(m.Range, "Field not in the schema", "The schema %s has no %s. %s", def.Schema.Name, name, hint)
 	}
 }
 

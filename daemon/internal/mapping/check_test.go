@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -53,6 +54,48 @@ func TestCheckingGrowsWithTheLengthOfAChain(t *testing.T) {
 	}
 	if short, long := allocations(50), allocations(100); long > 2.5*short {
 		t.Errorf("50 models take %.0f allocations, and 100 take %.0f", short, long)
+	}
+}
+
+// bytesToCheck returns the memory that it takes to check two models, each of one member many times over.
+func bytesToCheck(t *testing.T, fields int, field, other string) (uint64, config.Diagnostics) {
+	var first, second strings.Builder
+	for i := range fields {
+		fmt.Fprintf(&first, field+"\n", i)
+		fmt.Fprintf(&second, other+"\n", i)
+	}
+	p, parsed := config.Parse(config.Files{"wide.hcl": fmt.Sprintf(`source "s" { identity = ["source.id"] }
+model "first" {
+  input "source" { from = source.s }
+  %s}
+model "second" {
+  input "up" {
+    from      = model.first
+    propagate = true
+  }
+  %s}`, &first, &second)})
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, checked := Check(p, nil, nil)
+	runtime.ReadMemStats(&after)
+	if len(parsed) > 0 {
+		t.Fatal(parsed)
+	}
+	return after.TotalAlloc - before.TotalAlloc, checked
+}
+
+func TestCheckingGrowsWithTheNumberOfFields(t *testing.T) {
+	const field = `field "amount_%d" { expr = "source.amount" }`
+	for other, errors := range map[string]int{
+		`field "amount_%d" { expr = "merged.amount_%[1]d + result.amount_0" }`: 0,
+		`field "other_%d" { expr = "up.amuont_%[1]d" }`:                        2000,
+		`local "other_%d" { expr = "unknown" }`:                                2000,
+	} {
+		few, _ := bytesToCheck(t, 1000, field, other)
+		many, checked := bytesToCheck(t, 2000, field, other)
+		if many > few*5/2 || len(checked) != errors {
+			t.Errorf("%s: 1,000 take %d bytes, and 2,000 take %d, with %d errors", other, few, many, len(checked))
+		}
 	}
 }
 

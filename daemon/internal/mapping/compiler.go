@@ -3,14 +3,14 @@ package mapping
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/reprise-data/reprise/daemon/internal/config"
 	"github.com/reprise-data/reprise/daemon/internal/expr"
 	"github.com/reprise-data/reprise/daemon/internal/python"
+	"github.com/reprise-data/reprise/daemon/internal/spelling"
 	"github.com/reprise-data/reprise/daemon/internal/value"
+	"github.com/reprise-data/reprise/sdk/column"
 )
 
 // A FieldError is a record's error, with the field at which it arose.
@@ -57,10 +57,12 @@ type compiler struct {
 	links       Links
 	checking    bool // the graph is being made, so it may be changed
 	diagnostics config.Diagnostics
+	hints       spelling.Budget
 	warnings    []string // the assertions that only warn, and failed for this record
 	// checked holds the models that checking has compiled. They are never run, so all
 	// their readers can share them.
 	checked map[visit]result
+	spelt   map[*config.Block][]byte // as fingerprints take them
 	// watch, if set, sees every linked record that is read.
 	watch func(input *config.Input, source string, v Version)
 	// joined has, while there is a watch, the linked inputs on the record's own path.
@@ -174,24 +176,28 @@ func remember(node *expr.Node, t *expr.Type, turn *uint64, model, field string) 
 }
 
 // sourceType returns what is known of a source's records.
-func sourceType(source *config.Source) *expr.Type {
-	if source == nil {
+func (g *Graph) sourceType(source *config.Source) *expr.Type {
+	switch {
+	case source == nil:
 		return expr.Unknown
+	case source.Schema == nil:
+		return (&expr.Type{Known: true, Kind: value.Object, Declared: true, Open: true}).FromSource(source.Name)
 	}
-	t := &expr.Type{Known: true, Kind: value.Object, Declared: true, Open: source.Schema == nil || source.Schema.Broken}
-	if source.Schema != nil {
-		for _, c := range source.Schema.Columns {
-			t.Fields = append(t.Fields, expr.Field{Name: c.Name, Type: expr.TypeOfColumn(c.Type, true)})
-		}
-	}
+	return g.declared[source]
+}
+
+// declaredType returns the type of the records of a source that has a schema.
+func declaredType(source *config.Source) *expr.Type {
+	t := expr.TypeOfColumn(column.Type{Kind: column.Object, Fields: source.Schema.Columns}, true)
+	t.Open = source.Schema.Broken
 	return t.FromSource(source.Name)
 }
 
 // recordScope has the names that can be read before a record has its identity.
 func (c *compiler) recordScope(f *frame) *expr.Scope {
-	scope := (*expr.Scope)(nil).Inner()
-	scope.Define("const", expr.Constant(c.constants))
-	scope.Define("source", expr.Variable(sourceType(f.source), &f.version.Record))
+	scope := expr.NewScope(&c.hints)
+	scope.Define("const", c.constants)
+	scope.Define("source", expr.Variable(c.sourceType(f.source), &f.version.Record))
 	scope.Define("meta", c.place(f).node())
 	return scope
 }
@@ -263,20 +269,4 @@ func (c *compiler) meta(f *frame) *expr.Node {
 // AppendSCID appends the name that a record has in tables.
 func AppendSCID(dst []byte, source, id string) []byte {
 	return append(append(append(dst, source...), '-'), id...)
-}
-
-var constantUse = regexp.MustCompile(`\bconst\b(\s*\.\s*[\pL\d_]+)?`)
-
-// constantsIn spells out the constants that a text may read.
-func (g *Graph) constantsIn(text string) string {
-	var used []string
-	for _, use := range constantUse.FindAllStringSubmatch(text, -1) {
-		for _, constant := range g.Pipeline.Constants {
-			if name := strings.Trim(use[1], ". \t\r\n"); name == "" || name == constant.Name {
-				used = append(used, constant.Name+"="+constant.JSON)
-			}
-		}
-	}
-	slices.Sort(used)
-	return strings.Join(slices.Compact(used), ",")
 }

@@ -6,9 +6,6 @@
 package mapping
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"slices"
 
 	"github.com/reprise-data/reprise/daemon/internal/config"
@@ -43,7 +40,8 @@ type Graph struct {
 	Outputs  []*Output
 
 	python    *python.Pool
-	constants value.Value
+	constants *expr.Node
+	declared  map[*config.Source]*expr.Type // of the sources that have a schema
 	// types holds what each model gives, over all the sources that reach it.
 	types map[*config.Model]*expr.Type
 }
@@ -73,9 +71,14 @@ type Feed struct {
 // and reports what is wrong. The graph may be used only if nothing is.
 func Check(p *config.Pipeline, tables map[string]Table, pool *python.Pool) (*Graph, config.Diagnostics) {
 	g := &Graph{Pipeline: p, python: pool, types: map[*config.Model]*expr.Type{}}
-	g.constants = constants(p.Constants)
+	g.constants, g.declared = expr.Constant(constants(p.Constants)), map[*config.Source]*expr.Type{}
+	for _, source := range p.Sources {
+		if source.Schema != nil {
+			g.declared[source] = declaredType(source)
+		}
+	}
 	c := g.newCompiler(nil)
-	c.checking, c.checked = true, map[visit]result{}
+	c.checking, c.checked, c.spelt = true, map[visit]result{}, map[*config.Block][]byte{}
 	for _, source := range p.Sources {
 		c.identifier(source)
 	}
@@ -138,33 +141,4 @@ func constants(defs []config.Constant) value.Value {
 type visit struct {
 	model  *config.Model
 	source *config.Source
-}
-
-// fingerprint hashes all that decides the rows of a feed.
-func (g *Graph) fingerprint(o *Output, source *config.Source) string {
-	hash, seen := sha256.New(), map[visit]bool{}
-	add := func(text string) { fmt.Fprintf(hash, "%q%q", text, g.constantsIn(text)) }
-	var walk func(config.Upstream, *config.Source)
-	walk = func(from config.Upstream, source *config.Source) {
-		if from.Model == nil || seen[visit{from.Model, source}] {
-			return
-		}
-		seen[visit{from.Model, source}] = true
-		if add(from.Model.Text); from.Model.Schema != nil {
-			fmt.Fprint(hash, from.Model.Schema.Columns)
-		}
-		if input := primaryInput(from.Model, source); input != nil {
-			walk(input.From, source)
-		}
-		for _, input := range from.Model.Inputs {
-			if near, joined := nearSide(input, source); joined {
-				add(input.Link.Text)
-				walk(input.From, input.Link.Sides[1-near].Source)
-			}
-		}
-	}
-	add(o.Text)
-	fmt.Fprint(hash, o.Columns)
-	walk(o.From, source)
-	return hex.EncodeToString(hash.Sum(nil)[:16])
 }

@@ -88,10 +88,7 @@ func (c *compiler) pass(p *probes, site Site, scope *expr.Scope) {
 
 // end notes that compiling has passed the last member of a nested block, or with nil of a model.
 func (b *block) end(m *config.Member) {
-	if b.probes != nil {
-		b.defineSoFar()
-		b.pass(b.probes, Site{Member: m, Inside: m != nil}, b.scope)
-	}
+	b.pass(b.probes, Site{Member: m, Inside: m != nil}, b.scope)
 }
 
 // probe looks at a member that has been compiled.
@@ -222,7 +219,7 @@ func (g *Graph) Type(from config.Upstream) *expr.Type {
 	if from.Model != nil {
 		return g.types[from.Model]
 	}
-	return sourceType(from.Source)
+	return g.sourceType(from.Source)
 }
 
 // A Mapping says how a column gets its value.

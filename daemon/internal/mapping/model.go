@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/reprise-data/reprise/daemon/internal/config"
@@ -19,7 +20,7 @@ type result struct {
 // The first time, while the graph is checked, it compiles the model for each of them.
 func (c *compiler) typeOf(from config.Upstream) *expr.Type {
 	if from.Model == nil {
-		return sourceType(from.Source)
+		return c.sourceType(from.Source)
 	}
 	if t := c.types[from.Model]; t != nil {
 		return t
@@ -57,66 +58,84 @@ func (c *compiler) upstream(from config.Upstream, f *frame) result {
 	return result{absent(expr.Unknown), always}
 }
 
-func (c *compiler) model(def *config.Model, f *frame) result {
-	scope, by := c.versionScope(f), primaryInput(def, f.source)
-	own, merged, primary := c.newObject(def), c.newObject(nil), c.newObject(nil)
-	before := c.upstream(config.Upstream{}, f)
+// inputs defines a model's inputs, and returns the one that the record came by.
+func (b *block) inputs(f *frame) result {
+	def, by := b.model, primaryInput(b.model, f.source)
+	before := b.upstream(config.Upstream{}, f)
 	if by != nil {
-		before = c.upstream(by.From, f)
+		before = b.upstream(by.From, f)
 	}
-	scope.Define("source", c.unionSource(scope.Lookup("source"), config.Upstream{Model: def}))
 	// The order of including is the order of precedence: this record's own input,
 	// then the linked ones, then null for what only the inputs of other sources have.
-	primary.include(before.Node)
-	merged.include(before.Node)
-	if by == nil || by.Propagate {
-		own.include(before.Node)
-	}
+	b.change(by == nil || by.Propagate, func(o *object) { o.include(before.Node) })
 	var unjoined []*expr.Type
 	for _, input := range def.Inputs {
 		switch {
 		case input == by:
-			scope.Define(input.Label, before.Node)
+			b.scope.Define(input.Label, before.Node)
 		case input.Type != config.Primary:
-			linked := c.linked(def, input, f)
-			scope.Define(input.Label, linked)
+			linked := b.linked(def, input, f)
+			b.scope.Define(input.Label, linked)
 			if _, joins := nearSide(input, f.source); joins && input.Propagate {
-				own.include(linked)
-				merged.include(linked)
+				b.change(true, func(o *object) { o.include(linked) })
 			} else if input.Propagate {
 				unjoined = append(unjoined, linked.Type)
 			}
 		}
 	}
 	for _, t := range unjoined {
-		own.allow(t)
-		merged.allow(t)
+		b.change(true, func(o *object) { o.allow(t) })
+	}
+	primary := b.newObject(nil)
+	if len(def.Sources) != 1 {
+		primary.include(before.Node)
 	}
 	for _, input := range def.Inputs {
-		if input == by || input.Type != config.Primary {
-			continue
-		}
-		t := c.typeOf(input.From)
-		scope.Define(input.Label, absent(t))
-		primary.allow(t)
-		if merged.allow(t); input.Propagate {
-			own.allow(t)
+		if input != by && input.Type == config.Primary {
+			t := b.typeOf(input.From)
+			b.scope.Define(input.Label, absent(t))
+			primary.allow(t)
+			b.change(input.Propagate, func(o *object) { o.allow(t) })
 		}
 	}
-	if len(Sources(config.Upstream{Model: def})) == 1 {
-		scope.Define("primary", before.Node)
-	} else {
-		scope.Define("primary", primary.node())
+	if b.scope.Define("primary", before.Node); len(def.Sources) != 1 {
+		b.scope.Define("primary", primary.node())
 	}
+	return before
+}
 
-	b := &block{compiler: c, model: def, turn: &f.turn, scope: scope, own: own, merged: merged}
+// change changes merged, and if the change is propagated, the model's own fields.
+func (b *block) change(propagated bool, apply func(*object)) {
+	if propagated {
+		apply(b.own)
+	}
+	if b.merged != nil {
+		apply(b.merged)
+	}
+}
+
+// propagatesAll reports whether merged and result are the same throughout a model.
+func propagatesAll(def *config.Model) bool {
+	return !def.EmptyAsNull && !def.DropNulls &&
+		!slices.ContainsFunc(def.Inputs, func(input *config.Input) bool { return input.Type == config.Primary && !input.Propagate })
+}
+
+func (c *compiler) model(def *config.Model, f *frame) result {
+	scope, own := c.versionScope(f), c.newObject(def)
+	scope.Define("source", c.unionSource(scope.Lookup("source"), config.Upstream{Model: def}))
+	b := &block{compiler: c, model: def, turn: &f.turn, scope: scope, own: own}
+	if !propagatesAll(def) {
+		b.merged = c.newObject(nil)
+	}
+	before := b.inputs(f)
+	own.defineAs("result", scope)
+	cmp.Or(b.merged, own).defineAs("merged", scope)
 	b.probes = c.inspect(Target{Model: def})
 	b.members(def.Members)
 	b.end(nil)
 	if def.Schema != nil && !def.Schema.Broken {
 		b.conform(def)
 	}
-	b.defineSoFar()
 	filter := c.condition(def.Filter, scope, def.Name, "filter")
 	if def.Filter == nil && len(b.assertions) == 0 {
 		return result{own.node(), before.passes}
@@ -140,7 +159,7 @@ func (c *compiler) unionSource(own *expr.Node, from config.Upstream) *expr.Node 
 		if field := own.Field(name, c.arena); field != nil {
 			return field
 		}
-		if slices.ContainsFunc(others, func(other *config.Source) bool { return sourceType(other).Field(name) != nil }) {
+		if slices.ContainsFunc(others, func(other *config.Source) bool { return c.sourceType(other).Field(name) != nil }) {
 			return absent(expr.NullType)
 		}
 		return nil

@@ -12,10 +12,9 @@ import (
 type object struct {
 	arena    *value.Arena
 	settings *config.Model // whose empty_as_null and drop_nulls apply; may be nil
-	fields   []expr.Field
-	nodes    []*expr.Node
-	places   map[string]int
-	shared   bool // a node has been made of fields and nodes as they are
+	t        *expr.Type
+	nodes    []*expr.Node // of the type's fields
+	shared   bool         // a node has been made of the type and the nodes as they are
 	// open are the propagated inputs whose fields only the record can tell. The first
 	// that has a name gives it.
 	open []*expr.Node
@@ -25,22 +24,22 @@ func (c *compiler) newObject(settings *config.Model) *object {
 	if settings == nil {
 		settings = new(config.Model)
 	}
-	return &object{arena: c.arena, settings: settings, places: map[string]int{}}
+	return &object{arena: c.arena, settings: settings, t: expr.ObjectOf()}
 }
 
 // set adds a field, or replaces the one of that name.
 func (o *object) set(name string, node *expr.Node) {
 	node = o.emptyAsNull(node)
-	i, replaces := o.places[name]
-	if !replaces {
-		o.places[name] = len(o.nodes)
-		o.fields, o.nodes = append(o.fields, expr.Field{Name: name, Type: node.Type}), append(o.nodes, node)
+	i := o.t.Position(name)
+	if i < 0 {
+		o.t.Add(name, node.Type)
+		o.nodes = append(o.nodes, node)
 		return
 	}
 	if o.shared { // nodes that were made earlier keep seeing the old field
-		o.fields, o.nodes, o.shared = slices.Clone(o.fields), slices.Clone(o.nodes), false
+		o.t.Fields, o.nodes, o.shared = slices.Clone(o.t.Fields), slices.Clone(o.nodes), false
 	}
-	o.fields[i].Type, o.nodes[i] = node.Type, node
+	o.t.Fields[i].Type, o.nodes[i] = node.Type, node
 }
 
 // include adds those fields of an input that the object does not have yet.
@@ -51,8 +50,10 @@ func (o *object) include(input *expr.Node) {
 			return
 		}
 	}
+	more := len(input.Type.Fields)
+	o.t.Fields, o.nodes = slices.Grow(o.t.Fields, more), slices.Grow(o.nodes, more)
 	for _, f := range input.Type.Fields {
-		if _, has := o.places[f.Name]; !has {
+		if !o.t.Has(f.Name) {
 			o.set(f.Name, input.Field(f.Name, o.arena))
 		}
 	}
@@ -64,7 +65,7 @@ func (o *object) allow(other *expr.Type) {
 		return // any name can be read already
 	}
 	for _, f := range other.Fields {
-		if _, has := o.places[f.Name]; !has {
+		if !o.t.Has(f.Name) {
 			o.set(f.Name, absent(expr.NullType))
 		}
 	}
@@ -93,43 +94,47 @@ func (o *object) emptyAsNull(node *expr.Node) *expr.Node {
 
 func isEmptyText(v value.Value) bool { return v.Kind() == value.Text && v.Text() == "" }
 
-// node returns the object as it stands. It costs the same for any number of fields,
-// since result and merged are made anew for each of them.
+// member returns the node of a field, or nil if only the whole object can tell.
+func (o *object) member(name string) *expr.Node {
+	if i := o.t.Position(name); i >= 0 {
+		return o.nodes[i]
+	}
+	if len(o.open) != 1 {
+		return nil
+	}
+	if field := o.open[0].Field(name, o.arena); field != nil {
+		return o.emptyAsNull(field)
+	}
+	return nil
+}
+
+// node returns the object as it stands, whatever is set later.
 func (o *object) node() *expr.Node {
-	fields, nodes, open := slices.Clip(o.fields), slices.Clip(o.nodes), slices.Clip(o.open)
 	o.shared = true
-	t := &expr.Type{Known: true, Kind: value.Object, Fields: fields, Open: len(open) > 0}
-	for _, input := range open {
+	now, t := *o, *o.t
+	now.t, t.Fields, t.Open = &t, slices.Clip(t.Fields), len(o.open) > 0
+	for _, input := range o.open {
 		t.Origins = append(t.Origins, input.Type.Origins...)
 	}
 	var whole expr.Eval
-	return &expr.Node{
-		Type: t,
-		Member: func(name string) *expr.Node {
-			if i, has := o.places[name]; has && i < len(nodes) {
-				return nodes[i]
-			}
-			if len(open) != 1 {
-				return nil
-			}
-			if field := open[0].Field(name, o.arena); field != nil {
-				return o.emptyAsNull(field)
-			}
-			return nil
-		},
-		Eval: func() (value.Value, error) {
-			if whole == nil {
-				whole = o.build(t.FieldNames(), nodes, open)
-			}
-			return whole()
-		},
-	}
+	return &expr.Node{Type: &t, Member: now.member, Eval: func() (value.Value, error) {
+		if whole == nil {
+			whole = now.build()
+		}
+		return whole()
+	}}
+}
+
+// defineAs lets expressions read the object as it stands when each is compiled.
+func (o *object) defineAs(name string, scope *expr.Scope) {
+	scope.DefineGrowing(name, o.node, o.member)
 }
 
 // build returns the function that makes the whole object. A field that fails becomes
 // a failed member, and so costs only those who read it.
-func (o *object) build(names []string, nodes, open []*expr.Node) expr.Eval {
-	shape, mergers := &value.Shape{Names: names}, make([]value.Merger, len(open))
+func (o *object) build() expr.Eval {
+	nodes, open := o.nodes, o.open
+	shape, mergers := &value.Shape{Names: o.t.FieldNames()}, make([]value.Merger, len(open))
 	tidies := o.settings.DropNulls || o.settings.EmptyAsNull && len(open) > 0
 	var tidied *value.Shape
 	return func() (value.Value, error) {

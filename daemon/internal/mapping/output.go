@@ -1,7 +1,8 @@
 package mapping
 
 import (
-	"slices"
+	"cmp"
+	"strings"
 
 	"github.com/reprise-data/reprise/daemon/internal/config"
 	"github.com/reprise-data/reprise/daemon/internal/expr"
@@ -50,14 +51,15 @@ func (c *compiler) checkColumn(o *Output, col column.Column, t *expr.Type, step 
 
 // checkNames finds columns that nothing gives a value, and fields that have no column.
 func (c *compiler) checkNames(o *Output) {
-	input, written := c.typeOf(o.From), map[string]bool{}
+	input, written, isColumn := c.typeOf(o.From), map[string]bool{}, map[string]bool{}
 	var columns []string
 	for _, col := range o.Columns {
-		columns = append(columns, col.Name)
+		columns, isColumn[col.Name] = append(columns, col.Name), true
 	}
 	for _, f := range o.Fields {
-		if written[f.Name] = true; o.Schema == nil && o.Columns != nil && !slices.Contains(columns, f.Name) {
-			c.diagnostics.Errorf(f.Range, "Unknown column", "The table %s has no column %s.%s", o.Table, f.Name, suggest(f.Name, columns))
+		if written[f.Name] = true; o.Schema == nil && o.Columns != nil && !isColumn[f.Name] {
+			c.diagnostics.Errorf(f.Range, "Unknown column", "The table %s has no column %s.%s",
+				o.Table, f.Name, suggest(f.Name, c.hints.Candidates(func() []string { return columns })))
 		}
 	}
 	for _, col := range o.Columns {
@@ -65,10 +67,7 @@ func (c *compiler) checkNames(o *Output) {
 			continue
 		}
 		o.Unmapped = append(o.Unmapped, col.Name)
-		candidates := input.FieldNames()
-		if o.each != nil {
-			candidates = append(candidates, o.each.FieldNames()...)
-		}
+		candidates := c.hints.Candidates(func() []string { return append(input.FieldNames(), cmp.Or(o.each, expr.NullType).FieldNames()...) })
 		report, outcome := c.diagnostics.Warnf, "so it will be null"
 		if col.Type.Required {
 			report, outcome = c.diagnostics.Errorf, "which is required"
@@ -78,9 +77,7 @@ func (c *compiler) checkNames(o *Output) {
 	}
 }
 
+// suggest returns a hint to go after a sentence, or "".
 func suggest(word string, candidates []string) string {
-	if nearest, found := spelling.Nearest(word, candidates); found {
-		return " Did you mean " + nearest + "?"
-	}
-	return ""
+	return strings.TrimSuffix(" "+spelling.Hint(word, candidates, ""), " ")
 }

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/reprise-data/reprise/daemon/internal/expr"
-	"github.com/reprise-data/reprise/daemon/internal/spelling"
 	"github.com/reprise-data/reprise/daemon/internal/value"
 )
 
@@ -98,22 +97,11 @@ func (c *compiler) syntaxError(o *outline) {
 }
 
 func (c *compiler) unknownName(name word, globals []string) {
-	names := c.scope.Names()
-	meant, found := spelling.Nearest(name.Name, slices.Concat(names, globals))
+	detail := c.scope.NoName(name.Name, globals, ", Python's builtins, and the modules datetime, decimal, json, math and re.")
 	if strings.EqualFold(name.Name, "null") {
-		meant, found = "None", true
+		detail = "There is no name " + name.Name + " here. Did you mean None?"
 	}
-	for _, holder := range []string{"source", "merged", "result"} {
-		if node := c.scope.Lookup(holder); node != nil && node.Type.Has(name.Name) {
-			meant, found = holder+"."+name.Name, true
-		}
-	}
-	if found {
-		c.fail(name.Start, name.End, "Unknown name", "There is no name %s here. Did you mean %s?", name.Name, meant)
-		return
-	}
-	c.fail(name.Start, name.End, "Unknown name", "There is no name %s here. The names are: %sPython's builtins, "+
-		"and the modules datetime, decimal, json, math and re.", name.Name, strings.Join(append(names, ""), ", "))
+	c.fail(name.Start, name.End, "Unknown name", "%s", detail)
 }
 
 // input resolves as many steps of a path as can be taken without Python.
@@ -155,15 +143,5 @@ func (c *compiler) checkAttribute(holder string, t *expr.Type, name word) {
 	if each.Is(value.Geometry) || name.Attribute && !each.Is(value.Object) {
 		return
 	}
-	names, hint := t.FieldNames(), ""
-	if nearest, found := spelling.Nearest(name.Name, names); found {
-		hint = fmt.Sprintf(" Did you mean %s?", nearest)
-	} else if len(names) > 12 {
-		hint = fmt.Sprintf(" Its fields are: %s, ….", strings.Join(names[:12], ", "))
-	} else if len(names) > 0 {
-		hint = fmt.Sprintf(" Its fields are: %s.", strings.Join(names, ", "))
-	} else if !each.Is(value.Object) {
-		hint = fmt.Sprintf(" Its type is %s.", t)
-	}
-	c.fail(name.Start, name.End, "Unknown field", "%s has no field %s.%s", holder, name.Name, hint)
+	c.fail(name.Start, name.End, "Unknown field", "%s", c.scope.NoField(holder, t, name.Name))
 }

@@ -92,7 +92,7 @@ func must[T any](v T, err error) T {
 func (b *bench) model(fields map[string]*expr.Node) {
 	t := expr.ObjectOf()
 	for name, node := range fields {
-		t.Fields = append(t.Fields, expr.Field{Name: name, Type: node.Type})
+		t.Add(name, node.Type)
 	}
 	b.scope.Define("result", &expr.Node{Type: t, Member: func(name string) *expr.Node { return fields[name] }, Eval: func() (value.Value, error) {
 		b.Error("the whole model was evaluated")
@@ -249,7 +249,7 @@ func TestProblems(t *testing.T) {
 		{"# [q for q in 'a'] + [«q»]", "no name q"},
 		{"# 'totl' + result.«totl».real", "result has no field totl. Did you mean total?"},
 		{"# result['«zzz»']", "Its fields are"},
-		{"# result.total.«cents»", "Its type is number"},
+		{"# result.total.«cents»", "is a number, which has no fields"},
 		{"# result.lines[0].«prise»", "Did you mean price?"},
 		{"# [l.«prise» for l in result.lines]", "Did you mean price?"},
 	} {
