@@ -36,7 +36,7 @@ func withVariables(b *testing.B, f *Function, text string, s *syntax, scope *Sco
 	}
 	var args []string
 	for i, part := range s.parts {
-		arg, param := text[part.start:part.end], f.Params[min(i, len(f.Params)-1)]
+		arg, param := text[part.start:part.end], f.param(i)
 		if param.takes != takesLambda && (param.prepare == nil || i == 0) {
 			v, err := Compile(arg, nil, new(value.Arena), false).Eval()
 			arg, v = fmt.Sprint("argument", i), value.OrFailed(v, err)
@@ -90,7 +90,8 @@ func BenchmarkLists(b *testing.B) {
 		`SUM(DECIMAL(prices)*numbers)`, `STRING(numbers)`, `ROUND(DIVIDE(numbers,7),2)`, `SUM(DIVIDE(numbers,7))`, `SORT(prices)`, `SORT(words)`, `SORT(DIVIDE(numbers,7))`,
 		`MEDIAN(numbers)`, `MAX(prices)`, `UNIQUE(words)`, `COUNTUNIQUE(objects)`, `GROUP_BY(each,numbers)`, `UNIQUE(KEYS(MERGE(objects)))`,
 		`REDUCE(LAMBDA(a+b,a,b),numbers,0)`, `FLATMAP([each,each],words)`, `FLATTEN(ZIP(words,prices))`, `ALLOCATE(1000,prices,2)`,
-		`SUMIF(words,'w1',prices)`, `LOOKUP('w1',words,prices)`,
+		`SUMIF(words,'w1',prices)`, `LOOKUP('w1',words,prices)`, `LOOKUP(words,words,prices)`, `IN(prices,numbers)`,
+		`APPLY(LAMBDA(MAP(all[each],KEYS(all)),all),MERGE(objects))`, `REDUCE(LAMBDA(a+','+b,a,b),words,'')`, `REDUCE(LAMBDA(CONCAT(a,[b]),a,b),words,[])`,
 	} {
 		for i, n := range sizes {
 			b.Run(fmt.Sprint(text, "/", n), func(b *testing.B) { measure(b, text, scopes[i]) })

@@ -63,7 +63,8 @@ type compiler struct {
 		path    *syntax
 		element *Node
 	}
-	guards int // how many enclosing arguments may never be evaluated
+	tails  *tails // set within the lambda of a function that carries a value
+	guards int    // how many enclosing arguments may never be evaluated
 	// types, if set, gains the type of each part.
 	types map[*syntax]*Type
 	Compiled

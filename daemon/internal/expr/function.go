@@ -34,7 +34,9 @@ type Function struct {
 	Scalar bool
 	// seesNull hands null to the Run of a Scalar function, which has an answer for it.
 	seesNull bool
-	Run      func(c *Call) (value.Value, error)
+	// carries says that the lambda is given its own last result.
+	carries bool
+	Run     func(c *Call) (value.Value, error)
 }
 
 // Family groups functions in the reference.
@@ -68,26 +70,58 @@ type Param struct {
 	isLazy     bool
 	isNested   bool
 	isCompared bool
+	isSearched bool
 	prepare    func(text string) (any, error)
 }
 
 // takes says which arguments a parameter accepts, and converts them.
 type takes struct {
 	noun    string
-	accepts func(kind value.Kind) bool // is not asked about null
+	accepts kindSet // is not asked about null
+	keeps   kindSet // the kinds that convert leaves alone
 	convert func(a *value.Arena, v value.Value) (value.Value, error)
 }
 
-func kinds(kinds ...value.Kind) func(value.Kind) bool {
-	return func(kind value.Kind) bool { return slices.Contains(kinds, kind) }
+type kindSet uint16
+
+const anyKind = ^kindSet(0)
+
+func kinds(kinds ...value.Kind) (set kindSet) {
+	for _, kind := range kinds {
+		set |= 1 << kind
+	}
+	return set
 }
+
+func (s kindSet) has(kind value.Kind) bool { return s>>(kind&15)&1 != 0 }
+
+// asIs returns the kinds of argument i with which nothing is to be done before Run.
+func (f *Function) asIs(i int) kindSet {
+	p, set := f.param(i), anyKind
+	switch {
+	case p.prepare != nil:
+		return 0
+	case p.takes != nil && !p.isNested:
+		set = p.takes.keeps
+	}
+	if f.Scalar {
+		set &^= kinds(value.Null)
+	}
+	if f.Scalar && i == 0 {
+		set &^= kinds(value.List)
+	}
+	return set
+}
+
+// param returns the parameter of argument i.
+func (f *Function) param(i int) Param { return f.Params[min(i, len(f.Params)-1)] }
 
 func direct(convert func(value.Value) (value.Value, error)) func(*value.Arena, value.Value) (value.Value, error) {
 	return func(_ *value.Arena, v value.Value) (value.Value, error) { return convert(v) }
 }
 
 func exactly(kind value.Kind, noun string) *takes {
-	return &takes{noun, kinds(kind), func(_ *value.Arena, v value.Value) (value.Value, error) {
+	return &takes{noun, kinds(kind), kinds(kind), func(_ *value.Arena, v value.Value) (value.Value, error) {
 		switch {
 		case v.Kind() == kind:
 			return v, nil
@@ -100,10 +134,11 @@ func exactly(kind value.Kind, noun string) *takes {
 
 var (
 	numeric        = kinds(value.Number, value.Float, value.Text)
-	takesText      = &takes{"text", func(kind value.Kind) bool { return kind < value.Geometry }, value.AsText}
-	takesNumber    = &takes{"a number", numeric, direct(value.AsNumber)}
-	takesInteger   = &takes{"a whole number", numeric, direct(asInteger)}
-	takesCondition = &takes{"a condition", func(kind value.Kind) bool { return kind <= value.Text }, direct(asCondition)}
+	times          = kinds(value.Date, value.Datetime, value.Timestamp)
+	takesText      = &takes{"text", numeric | times | kinds(value.Bool), kinds(value.Text), value.AsText}
+	takesNumber    = &takes{"a number", numeric, kinds(value.Number, value.Float), direct(value.AsNumber)}
+	takesInteger   = &takes{"a whole number", numeric, 0, direct(asInteger)}
+	takesCondition = &takes{"a condition", numeric | kinds(value.Bool), kinds(value.Bool), direct(asCondition)}
 	takesList      = exactly(value.List, "a list")
 	takesObject    = exactly(value.Object, "an object")
 	takesLambda    = &takes{noun: "a lambda"}
@@ -139,6 +174,9 @@ func (p Param) nested() Param { p.isNested = true; return p }
 // compared reads text as the number or time that a source's schema says it is, as
 // the operators do.
 func (p Param) compared() Param { p.isCompared = true; return p }
+
+// searched is a list in which Run finds values with Call.eachMatch.
+func (p Param) searched() Param { p.isSearched = true; return p.compared() }
 
 func asInteger(v value.Value) (value.Value, error) {
 	v, err := value.AsNumber(v)

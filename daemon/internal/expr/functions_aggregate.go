@@ -22,7 +22,7 @@ func init() {
 		Function{
 			Name:     "SUMIF",
 			Doc:      "The total of the values whose key, at the same position, equals this key as == decides. With no such key it is 0.",
-			Params:   []Param{list("keys").compared(), anything("key").compared(), list("values")},
+			Params:   []Param{list("keys").searched(), anything("key").compared(), list("values")},
 			Check:    func(args []*Type) error { return holdNumbers(args[2]) },
 			ResultOf: func(args []*Type) *Type { return numberOrFloat(args[2:]) },
 			Examples: []Example{{`SUMIF(["tax", "fee", "tax"], "tax", [1.50, 9, 2])`, `3.50`}, {`SUMIF(["fee"], "tax", [9])`, `0`}},
@@ -31,7 +31,7 @@ func init() {
 				if _, err := commonLength(c.Args[0], c.Args[2]); err != nil || c.Args[2].IsNull() {
 					return sum, err
 				}
-				err := eachMatch(c.Arena, c.Args[0], c.Args[1], func(i int) (bool, error) {
+				err := c.eachMatch(0, c.Args[1], func(i int) (bool, error) {
 					return true, eachNumber(c.Arena, values[i:i+1], func(v value.Value) (err error) {
 						sum, err = value.Add(sum, v)
 						return err
@@ -157,22 +157,6 @@ func eachNumber(arena *value.Arena, values []value.Value, visit func(value.Value
 	})
 }
 
-// eachMatch visits the positions in a list that hold the key, until visit wants no more.
-func eachMatch(arena *value.Arena, list, key value.Value, visit func(i int) (more bool, err error)) error {
-	for i, element := range list.List() {
-		equal, err := value.Equal(key, element)
-		more := true
-		if equal && err == nil {
-			more, err = visit(i)
-		}
-		if err != nil || !more {
-			arena.Charge(i)
-			return err
-		}
-	}
-	return spend(arena, len(list.List()))
-}
-
 func combineNumbers(c *Call, result value.Value, op operation) (_ value.Value, count int64, err error) {
 	err = eachNumber(c.Arena, c.Args, func(v value.Value) (err error) {
 		count++
@@ -274,7 +258,7 @@ func numberOrFloat(args []*Type) *Type {
 // holdNumbers checks the elements of lists.
 func holdNumbers(lists ...*Type) error {
 	for _, list := range lists {
-		if t := innermost(list); t.Kind != value.Null && !numeric(t.Kind) {
+		if t := innermost(list); t.Kind != value.Null && !numeric.has(t.Kind) {
 			return fmt.Errorf("this needs a list of numbers, but has %s", an(list))
 		}
 	}

@@ -20,10 +20,10 @@ func init() {
 		Function{
 			Name: "IN", Scalar: true, seesNull: true, Result: BoolType,
 			Doc:      "Whether some element of the list equals the value, as == decides. Nothing is in a null list.",
-			Params:   []Param{anything("value").compared(), list("list").compared()},
+			Params:   []Param{anything("value").compared(), list("list").searched()},
 			Examples: []Example{{`IN("paid", ["open", "paid"])`, `true`}, {`IN([1, null], ["1", "2"])`, `[true, false]`}},
 			Run: func(c *Call) (value.Value, error) {
-				position, err := positionOf(c.Arena, c.Args[1], c.Args[0])
+				position, err := c.positionIn(1, c.Args[0])
 				return value.OfBool(position > 0), err
 			},
 		},

@@ -154,7 +154,7 @@ func convertInt(_ *value.Arena, v value.Value) (value.Value, error) {
 }
 
 // takesWrittenNumber leaves text as it is written.
-var takesWrittenNumber = &takes{"text or a number", numeric, func(_ *value.Arena, v value.Value) (value.Value, error) { return v, nil }}
+var takesWrittenNumber = &takes{"text or a number", numeric, numeric, func(_ *value.Arena, v value.Value) (value.Value, error) { return v, nil }}
 
 func decimalMark(text string) (byte, error) {
 	if text != "." && text != "," {

@@ -8,8 +8,8 @@ import (
 )
 
 var (
-	takesGeometry = &takes{"a geometry, WKT or GeoJSON", kinds(value.Geometry, value.Text, value.Object), direct(value.AsGeometry)}
-	takesDegrees  = &takes{"a number", numeric, direct(value.AsFloat)}
+	takesGeometry = &takes{"a geometry, WKT or GeoJSON", kinds(value.Geometry, value.Text, value.Object), kinds(value.Geometry), direct(value.AsGeometry)}
+	takesDegrees  = &takes{"a number", numeric, kinds(value.Float), direct(value.AsFloat)}
 )
 
 func init() {

@@ -73,7 +73,7 @@ func init() {
 			Run:      unlessNull(1, groupBy),
 		},
 		Function{
-			Name:   "REDUCE",
+			Name: "REDUCE", carries: true,
 			Doc:    "Carries a value through a list: the lambda gets the value so far and the next element, and gives the new value. An empty or null list gives the start.",
 			Params: []Param{lambda("lambda"), list("list"), anything("start")},
 			Binds: func(others []*Type) []*Type {
@@ -108,10 +108,10 @@ func init() {
 		Function{
 			Name: "INDEX", Result: NumberType,
 			Doc:      "The position of the first element that equals the value, as == decides, or 0 if none does.",
-			Params:   []Param{list("list").compared(), anything("value").compared()},
+			Params:   []Param{list("list").searched(), anything("value").compared()},
 			Examples: []Example{{`INDEX(["a", "b", "b"], "b")`, `2`}, {`INDEX(["a"], "z")`, `0`}},
 			Run: func(c *Call) (value.Value, error) {
-				position, err := positionOf(c.Arena, c.Args[0], c.Args[1])
+				position, err := c.positionIn(0, c.Args[1])
 				return value.OfInt(int64(position)), err
 			},
 		},
@@ -187,7 +187,7 @@ func init() {
 			Name: "LOOKUP", Scalar: true, seesNull: true,
 			Doc: "The value at the position where keys holds the key, as == decides. " +
 				"With no such position it is the default, or null; two are an error.",
-			Params:   []Param{anything("key").compared(), list("keys").compared(), list("values"), anything("default").lazy().optional()},
+			Params:   []Param{anything("key").compared(), list("keys").searched(), list("values"), anything("default").lazy().optional()},
 			ResultOf: func(args []*Type) *Type { return Union(args[2].Each(), Union(args[3:]...)) },
 			Examples: []Example{
 				{`LOOKUP("DE", ["FR", "DE"], [20, 19])`, `19`}, {`LOOKUP(["FR", "US"], ["FR", "DE"], [20, 19], 0)`, `[20, 0]`},
@@ -309,20 +309,11 @@ func flatten(arena *value.Arena, lists []value.Value) (value.Value, error) {
 	return value.OfList(flat), nil
 }
 
-// positionOf counts from 1, and gives 0 for a value that is not in the list.
-func positionOf(arena *value.Arena, list, v value.Value) (position int, err error) {
-	err = eachMatch(arena, list, v, func(i int) (bool, error) {
-		position = i + 1
-		return false, nil
-	})
-	return position, err
-}
-
 func lookUp(c *Call) (value.Value, error) {
 	key, keys, values, found := c.Args[0], c.Args[1], c.Args[2], -1
 	_, err := commonLength(keys, values)
 	if err == nil {
-		err = eachMatch(c.Arena, keys, key, func(i int) (bool, error) {
+		err = c.eachMatch(1, key, func(i int) (bool, error) {
 			if found >= 0 {
 				return false, fmt.Errorf("the key %s is at positions %d and %d; use FILTER for all, or SUMIF for their total", key, found+1, i+1)
 			}

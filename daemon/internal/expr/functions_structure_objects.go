@@ -2,7 +2,6 @@ package expr
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/reprise-data/reprise/daemon/internal/value"
 )
@@ -20,12 +19,9 @@ func objectFunctions() []Function {
 				if c.Args[0].IsNull() {
 					return c.evalIfGiven(2)
 				}
-				key := stateOf[value.Key](c)
-				if name := c.Args[0].Text(); key.Name != name {
-					*key = value.Key{Name: strings.Clone(name)}
-				}
+				fields, name := stateOf[finder](c), c.Args[0].Text()
 				return convertEach(c.Arena, c.Args[1], func(arena *value.Arena, v value.Value) (value.Value, error) {
-					if v, err := key.Get(arena, v); err != nil || !v.IsNull() {
+					if v, err := fields.get(arena, v, name); err != nil || !v.IsNull() {
 						return v, err
 					}
 					return c.evalIfGiven(2)

@@ -20,14 +20,7 @@ func init() {
 				{`CONCAT("#", 1001, null)`, `"#1001"`},
 				{`CONCAT([1], null, [2, 3])`, `[1, 2, 3]`},
 			},
-			Run: func(c *Call) (value.Value, error) {
-				for _, v := range c.Args {
-					if v.Kind() == value.List {
-						return concatLists(c.Arena, c.Args)
-					}
-				}
-				return joinTexts(c.Arena, "", c.Args)
-			},
+			Run: concat,
 		},
 		Function{
 			Name: "stringConcat", Result: TextType,
@@ -64,11 +57,11 @@ func init() {
 				if s == "" {
 					return value.OfList(nil), nil
 				}
-				most := strings.Count(s, separator) + 1
-				if err := Afford(c.Arena, most*24); err != nil {
+				parts, err := allot(c.Arena, strings.Count(s, separator)+1)
+				if err != nil {
 					return value.Value{}, err
 				}
-				parts := c.Arena.Values(most)[:0]
+				parts = parts[:0]
 				for part := range strings.SplitSeq(s, separator) {
 					parts = append(parts, value.OfText(part))
 				}
@@ -76,6 +69,25 @@ func init() {
 			},
 		},
 	)
+}
+
+func concat(c *Call) (more value.Value, err error) {
+	start, values := c.Args[0], c.Args
+	if c.tails.takes(start) {
+		values = values[1:]
+	}
+	if slices.ContainsFunc(c.Args, func(v value.Value) bool { return v.Kind() == value.List }) {
+		if start.Kind() != value.List {
+			return concatLists(c.Arena, c.Args)
+		}
+		more, err = concatLists(c.Arena, values)
+	} else {
+		more, err = joinTexts(c.Arena, "", values)
+	}
+	if err != nil || len(values) == len(c.Args) {
+		return more, err
+	}
+	return c.tails.join(c.Arena, start, more)
 }
 
 // joinTexts joins the values that are not null.
@@ -123,10 +135,11 @@ func concatLists(arena *value.Arena, lists []value.Value) (value.Value, error) {
 			return value.Value{}, fmt.Errorf("%s is not a list: %w", v, errConcatMixed)
 		}
 	}
-	if err := Afford(arena, n*24); err != nil {
+	elements, err := allot(arena, n)
+	if err != nil {
 		return value.Value{}, err
 	}
-	elements := arena.Values(n)[:0]
+	elements = elements[:0]
 	for _, v := range lists {
 		if v.Kind() == value.List {
 			elements = append(elements, v.List()...)

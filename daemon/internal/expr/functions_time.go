@@ -8,7 +8,7 @@ import (
 )
 
 // Text is left for Run to read, since its offset and a zone beside it both matter.
-var takesTime = &takes{"a date or a time", kinds(value.Text, value.Date, value.Datetime, value.Timestamp), nullIfBlankTime}
+var takesTime = &takes{"a date or a time", times | kinds(value.Text), times, nullIfBlankTime}
 
 func nullIfBlankTime(_ *value.Arena, v value.Value) (value.Value, error) {
 	if v.IsBlank() {

@@ -20,9 +20,7 @@ type timeReading struct {
 
 var (
 	readingParams = []Param{
-		{Name: "value", takes: &takes{"text, a number or a time", func(kind value.Kind) bool {
-			return kind.IsNumeric() || takesTime.accepts(kind)
-		}, takesTime.convert}},
+		{Name: "value", takes: &takes{"text, a number or a time", numeric | times, times, takesTime.convert}},
 		prepared("pattern, unit or zone", prepareReading).optional(),
 		zoneParam("zone").optional(),
 	}

@@ -85,7 +85,7 @@ func (p Param) IsLambda() bool { return p.takes == takesLambda }
 // Accepts reports whether argument i may be of a type, if its elements may.
 func (f *Function) Accepts(i int, t *Type) bool {
 	p := f.Params[i]
-	return p.takes == nil || p.IsLambda() || !t.Known || t.Kind == value.Null || p.takes.accepts(t.Kind) ||
+	return p.takes == nil || p.IsLambda() || !t.Known || t.Kind == value.Null || p.takes.accepts.has(t.Kind) ||
 		t.Kind == value.List && (p.isNested || f.Scalar && i == 0)
 }
 

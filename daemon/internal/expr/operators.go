@@ -168,13 +168,13 @@ func (c *compiler) arithmetic(s *syntax, left, right *Node) *Node {
 		t = FloatType
 	}
 	if symbol == "+" && !a.Kind.IsNumeric() && !b.Kind.IsNumeric() {
-		op, t = plus(c.arena), Unknown
+		op, t = plus(c.arena, c.tails), Unknown
 		if a.Is(value.Text) && b.Is(value.Text) || isWords(a) || isWords(b) {
 			t = TextType
 		}
 	}
 	if symbol == "+" && (isSpaces(a) || isSpaces(b)) {
-		op = onlyJoining(plus(c.arena))
+		op = onlyJoining(plus(c.arena, c.tails))
 	}
 	arena := c.arena
 	eval := both(left, right, func(a, b value.Value) (value.Value, error) { return op.each(arena, a, b) })
@@ -209,15 +209,17 @@ func innermost(t *Type) *Type {
 }
 
 // plus is +, which also joins texts.
-func plus(arena *value.Arena) operation {
+func plus(arena *value.Arena, tails *tails) operation {
 	return func(a, b value.Value) (value.Value, error) {
 		switch x, y := a.Kind(), b.Kind(); {
 		case x == value.Null && y == value.Text, x == value.Text && y == value.Null:
 			return value.Value{}, nil
 		case x != value.Text || y != value.Text:
 			return value.Add(a, b)
-		case value.ReadsAsNumber(a) && value.ReadsAsNumber(b):
+		case value.ReadsAsNumber(b) && value.ReadsAsNumber(a):
 			return value.Value{}, fmt.Errorf("%s + %s could add or join; use DECIMAL to add them, or CONCAT to join them", a, b)
+		case tails.takes(a):
+			return tails.join(arena, a, b)
 		}
 		if err := Afford(arena, len(a.Text())+len(b.Text())); err != nil {
 			return value.Value{}, err

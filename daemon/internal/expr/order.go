@@ -15,7 +15,7 @@ import (
 // them all numbers, one time makes them all timestamps, and texts become numbers only
 // if all of them read as one. Blank text becomes null.
 func makeOrderable(keys []value.Value) (err error) {
-	numbers, times, words := false, false, false
+	numbers, instants, words := false, false, false
 	for _, v := range keys {
 		switch kind := v.Kind(); {
 		case kind >= value.Geometry:
@@ -23,7 +23,7 @@ func makeOrderable(keys []value.Value) (err error) {
 		case kind.IsNumeric():
 			numbers = true
 		case kind.IsTime():
-			times = true
+			instants = true
 		case !words && !v.IsBlank():
 			words = !value.ReadsAsNumber(v)
 		}
@@ -32,7 +32,7 @@ func makeOrderable(keys []value.Value) (err error) {
 		switch {
 		case v.IsBlank():
 			keys[i] = value.Value{}
-		case times:
+		case instants:
 			keys[i], err = value.AsTime(v, value.Timestamp)
 		case numbers || !words:
 			keys[i], err = value.AsNumber(v)

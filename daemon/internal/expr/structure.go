@@ -27,7 +27,7 @@ func (c *compiler) field(s *syntax) *Node {
 }
 
 func (c *compiler) index(s *syntax) *Node {
-	whole, index := c.use(s.parts[0]), c.use(s.parts[1])
+	whole, index, arena := c.use(s.parts[0]), c.use(s.parts[1]), c.arena
 	t := &Type{Origins: whole.Type.Each().Origins}
 	switch {
 	case whole.Type.Is(value.List) && index.Type.Is(value.Number), whole.Type.OrList && index.Type.Is(value.Number):
@@ -38,7 +38,8 @@ func (c *compiler) index(s *syntax) *Node {
 	case whole.Type.Known && !whole.Type.OrList && whole.Type.Kind < value.List && whole.Type.Kind != value.Null:
 		return c.fail(s.parts[0].span, "Not a list", "This is %s, which has no elements.", an(whole.Type))
 	}
-	var key value.Key
+	var fields finder
+	var name []byte
 	return fold(&Node{Type: t, Eval: both(whole, index, func(v, at value.Value) (value.Value, error) {
 		if v.IsBlank() || at.IsNull() || at.IsBlank() && v.Kind() != value.Object {
 			return value.Value{}, nil
@@ -46,14 +47,11 @@ func (c *compiler) index(s *syntax) *Node {
 		if v.Kind() != value.Object && value.ReadsAsNumber(at) {
 			return element(v, at)
 		}
-		name, err := value.AppendKey(c.arena.Scratch(), at)
-		if err != nil {
+		var err error
+		if name, err = value.AppendKey(name[:0], at); err != nil {
 			return value.Value{}, err
 		}
-		if key.Name != string(name) {
-			key = value.Key{Name: string(name)}
-		}
-		return key.Get(c.arena, v)
+		return fields.get(arena, v, value.OfBytes(name).Text())
 	})}, whole, index)
 }
 

@@ -182,17 +182,36 @@ func Power(a, b Value) (Value, error) {
 	})
 }
 
-// squareRoot is many times faster than apd's, as it works on whole numbers.
+// squareRoot is many times faster than apd's, as it works on whole numbers. It cuts
+// the root off a digit or two after those that approximate keeps.
 func squareRoot(d, x *apd.Decimal) apd.Condition {
-	shift := 2*int32(spare.Precision) + x.Exponent&1
+	wanted := max(wholeDigits(x), 0)/2 + smallDigits + 2
+	shift := max(2*wanted-int(x.NumDigits()), 0)
+	shift += (int(x.Exponent) - shift) & 1
 	var square, again apd.BigInt
-	square.Mul(&x.Coeff, square.Exp(apd.NewBigInt(10), apd.NewBigInt(int64(shift)), nil))
-	d.Coeff.Sqrt(&square)
-	d.Exponent = (x.Exponent - shift) / 2
+	square.Set(&x.Coeff)
+	for left := shift; left > 0; left -= smallDigits {
+		square.Mul(&square, again.SetInt64(powersOfTen[min(left, smallDigits)]))
+	}
+	wholeRoot(&d.Coeff, &square)
+	d.Exponent = (x.Exponent - int32(shift)) / 2
 	if again.Mul(&d.Coeff, &d.Coeff).Cmp(&square) != 0 {
 		return apd.Inexact
 	}
 	return 0
+}
+
+// wholeRoot is big.Int's Sqrt, but Newton's method starts from a float's root.
+func wholeRoot(root, square *apd.BigInt) {
+	dropped := uint(max(square.BitLen()-62, 0)+1) &^ 1
+	var next apd.BigInt
+	estimate := math.Sqrt(float64(next.Rsh(square, dropped).Int64() + 1))
+	root.Rsh(root.Lsh(root.SetInt64(int64(estimate*(1<<20))+2), dropped/2), 20)
+	for root.Add(root, apd.NewBigInt(1)); ; root.Set(&next) { // from above, it falls to the root
+		if next.Rsh(next.Add(next.Quo(square, root), root), 1).Cmp(root) >= 0 {
+			return
+		}
+	}
 }
 
 // approximate takes a d that was computed with digits to spare. If 38 digits do not
@@ -203,7 +222,7 @@ func approximate(d *apd.Decimal, condition apd.Condition) (_ apd.Condition, err 
 	}
 	if condition.Inexact() || d.NumDigits() > column.MaxPrecision {
 		condition |= apd.Inexact
-		_, err = digits(min(max(wholeDigits(d), 0)+smallDigits, column.MaxPrecision)).Round(d, d)
+		_, err = digits(max(wholeDigits(d), 0) + smallDigits).Round(d, d)
 		d.Reduce(d)
 	}
 	return condition, err
@@ -211,7 +230,7 @@ func approximate(d *apd.Decimal, condition apd.Condition) (_ apd.Condition, err 
 
 // spare cuts digits off, so that rounding its results is not rounding twice.
 var spare = func() *apd.Context {
-	context := digits(column.MaxPrecision + 12)
+	context := digits(column.MaxPrecision + smallDigits + 4)
 	context.Rounding = apd.RoundDown
 	return context
 }()

@@ -94,7 +94,7 @@ func approximated(x *big.Rat) *big.Rat {
 		return x
 	}
 	whole := digitsBeforePoint(x)
-	return roundRational(x, min(18-min(whole, 0), column.MaxPrecision-whole), HalfAwayFromZero)
+	return roundRational(x, 18-min(whole, 0), HalfAwayFromZero)
 }
 
 // expectExactly wants the result if 38 digits hold it, and else that error.
@@ -104,6 +104,16 @@ func expectExactly(t *testing.T, a Value, symbol string, b any, got Value, err e
 		if !errors.Is(err, errTooManyDigits) {
 			t.Errorf("%s %s %v = %s, %v; want too many digits", a, symbol, b, got, err)
 		}
+	} else if err != nil || rational(t, got).Cmp(want) != 0 {
+		t.Errorf("%s %s %v = %s, %v; want %s", a, symbol, b, got, err, want.FloatString(60))
+	}
+}
+
+// expectQuotient wants at least 18 places, for as long as 38 digits hold the whole part.
+func expectQuotient(t *testing.T, a Value, symbol string, b any, got Value, err error, exact *big.Rat) {
+	t.Helper()
+	if want := approximated(exact); want.Sign() == 0 || digitsBeforePoint(want) > column.MaxPrecision {
+		expectExactly(t, a, symbol, b, got, err, want)
 	} else if err != nil || rational(t, got).Cmp(want) != 0 {
 		t.Errorf("%s %s %v = %s, %v; want %s", a, symbol, b, got, err, want.FloatString(60))
 	}
@@ -126,7 +136,8 @@ func TestArithmeticAgreesWithRationals(t *testing.T) {
 			return
 		}
 		quotient := new(big.Rat).Quo(x, y)
-		check("/", Divide, approximated(quotient))
+		got, err := Divide(a, b)
+		expectQuotient(t, a, "/", b, got, err, quotient)
 		check("%", Modulo, new(big.Rat).Sub(x, new(big.Rat).Mul(y, roundRational(quotient, 0, Floor))))
 	})
 }
@@ -137,13 +148,11 @@ func TestWholePowersAgreeWithRationals(t *testing.T) {
 		for range max(n, -n) {
 			want.Mul(want, x)
 		}
-		if n < 0 && x.Sign() == 0 {
-			return
-		} else if n < 0 {
-			want = approximated(want.Inv(want))
+		if got, err := Power(a, OfInt(int64(n))); n >= 0 {
+			expectExactly(t, a, "^", n, got, err, want)
+		} else if x.Sign() != 0 {
+			expectQuotient(t, a, "^", n, got, err, want.Inv(want))
 		}
-		got, err := Power(a, OfInt(int64(n)))
-		expectExactly(t, a, "^", n, got, err, want)
 	})
 }
 
@@ -159,7 +168,7 @@ func TestRootsAreWithinHalfAUnit(t *testing.T) {
 			}
 			root := rational(t, got)
 			whole := digitsBeforePoint(root)
-			half := new(big.Rat).Mul(big.NewRat(1, 2), tenTo(-min(18-min(whole, 0), column.MaxPrecision-whole)))
+			half := new(big.Rat).Mul(big.NewRat(1, 2), tenTo(min(whole, 0)-18))
 			low, high := new(big.Rat).Sub(root, half), new(big.Rat).Add(root, half)
 			for n := degree; n > 1; n /= 2 {
 				low.Mul(low, low)

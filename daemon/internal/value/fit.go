@@ -3,7 +3,6 @@ package value
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/reprise-data/reprise/sdk/column"
@@ -134,10 +133,14 @@ func fitDecimal(written Value, precision, scale int) (Value, error) {
 }
 
 func fitEnum(values []string, a *Arena) Fit {
+	listed := make(map[string]bool, len(values))
+	for _, text := range values {
+		listed[text] = true
+	}
 	return func(v Value) (Value, error) {
 		v, err := AsText(a, v)
 		switch {
-		case err != nil, v.kind == Text && slices.Contains(values, v.Text()):
+		case err != nil, v.kind == Text && listed[v.Text()]:
 			return v, err
 		case v.IsBlank():
 			return Value{}, nil

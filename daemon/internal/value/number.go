@@ -114,7 +114,7 @@ func AsDecimal(v Value) (Value, error) {
 func wholeDigits(d *apd.Decimal) int { return int(d.NumDigits()) + int(d.Exponent) }
 
 // OfDecimal returns d, which it may change, as a Number. More than 38 digits are an
-// error unless d is inexact anyway.
+// error unless d is inexact anyway, and then it keeps at least 18 places.
 func OfDecimal(d *apd.Decimal, inexact bool) (Value, error) {
 	if d.IsZero() {
 		d.Negative, d.Exponent = false, max(min(d.Exponent, 0), -column.MaxPrecision)
@@ -126,7 +126,11 @@ func OfDecimal(d *apd.Decimal, inexact bool) (Value, error) {
 		return small(units, int(-d.Exponent)).roundedIf(inexact), nil
 	}
 	if d.NumDigits() > column.MaxPrecision {
-		condition, err := digits(column.MaxPrecision).Round(d, d)
+		kept := column.MaxPrecision
+		if inexact {
+			kept = max(kept, wholeDigits(d)+smallDigits)
+		}
+		condition, err := digits(kept).Round(d, d)
 		if err != nil || condition.Inexact() && !inexact {
 			return Value{}, errTooManyDigits
 		}
@@ -273,7 +277,7 @@ func Round(v Value, places int, way Rounding) (Value, error) {
 		f, _ := d.Float64() // too large is infinite, which OfFloat refuses
 		return OfFloat(f)
 	}
-	return OfDecimal(d, false)
+	return OfDecimal(d, v.aux&rounded != 0 && d.NumDigits() > column.MaxPrecision)
 }
 
 // shorten returns a small number that rounds to these places as the wide v does, if

@@ -97,7 +97,7 @@ func appendWhole(dst []byte, text string, mark byte) (_ []byte, rest string) {
 		return dst, text
 	}
 	threes, indian := len(lead) <= 3, len(lead) <= 2 && separator == ','
-	for more := true; more; {
+	for more := true; more && (threes || indian); {
 		_, width := utf8.DecodeRuneInString(text)
 		var group string
 		group, text = cutDigits(text[width:])
