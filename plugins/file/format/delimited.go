@@ -28,7 +28,7 @@ type text struct {
 
 func (t *text) read() error {
 	t.findHeader(t.Options)
-	t.cells = &t.row
+	t.current = &t.row
 	for t.any() {
 		var err error
 		switch problem := t.peek(); {
@@ -55,14 +55,14 @@ func (t *text) useRow() error {
 		return err
 	}
 	t.at = Item{Text: raw, Line: t.line, End: t.offset + int64(t.length), Unfinished: lineEnd(raw[len(raw)-1:]) == 0}
-	if t.header != nil && len(t.ends) > t.columns && !t.isEmpty() {
+	if t.header != nil && len(t.cells) > t.columns && !t.isEmpty() {
 		return t.reject(t.rejected(fmt.Sprintf("the row has %d cells and the header has %d: quote the cells that hold %q, or set delimiter or header_row",
-			len(t.ends), t.columns, t.separator)))
+			len(t.cells), t.columns, t.separator)))
 	}
-	if t.header != nil && len(t.ends) < t.columns && !t.isEmpty() {
+	if t.header != nil && len(t.cells) < t.columns && !t.isEmpty() {
 		if t.at.Unfinished && !t.ragged {
 			return t.reject(t.rejected(fmt.Sprintf("the file ends within this row, after %d of its %d cells; if the row is whole, put a line end after it",
-				len(t.ends), t.columns)))
+				len(t.cells), t.columns)))
 		}
 		t.ragged = true
 	}
@@ -88,7 +88,7 @@ func (t *text) checkText(text []byte, line int64) error {
 func (t *text) skipBroken(problem error) error {
 	item := Item{Reason: problem.Error(), Line: t.line}
 	item.Text, item.End = t.skipLine(nil), t.offset
-	for errors.Is(problem, errStrayQuote) && t.any() && t.peek() == nil && t.lineEnds == 1 && len(t.ends) < t.columns {
+	for errors.Is(problem, errStrayQuote) && t.any() && t.peek() == nil && t.lineEnds == 1 && len(t.cells) < t.columns {
 		empty := t.isEmpty()
 		if item.Text = t.skipLine(append(clip(item.Text), '\n')); !empty {
 			item.End = t.offset

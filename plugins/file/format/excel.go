@@ -42,14 +42,14 @@ func Excel(open Open, options Options, emit func(Item) error) error {
 
 func (t *table) useSheetRow(r *sheetRow) error {
 	// A sheet leaves out the empty cells at the end of a row, and of the header.
-	for len(r.ends) < len(t.header) {
+	for len(r.cells) < len(t.header) {
 		r.add("", false)
 	}
-	for t.header != nil && len(t.header) < len(r.ends) {
+	for t.header != nil && len(t.header) < len(r.cells) {
 		name := "column_" + strconv.Itoa(len(t.header)+1)
-		t.header = append(t.header, heading{key: append(appendString(nil, []byte(name)), ':'), unnamed: true})
+		t.header = append(t.header, heading{key: keyOf(name), unnamed: true})
 	}
-	t.cells, t.typed, t.at = &r.row, r.typed, Item{Text: r.text, Line: r.line, End: r.line}
+	t.current, t.typed, t.at = &r.row, r.typed, Item{Text: r.text, Line: r.line, End: r.line}
 	if r.uncomputed == "" || t.header == nil {
 		return t.use()
 	}
@@ -136,12 +136,12 @@ func (b *workbook) sample(from sheet, headerRow int64) (candidate, error) {
 			return nil
 		}
 		found := sampleRow{line: r.line, afterGap: len(s) > 0 && r.line > s[len(s)-1].line+1}
-		for i := range r.ends {
-			if found.cells = append(found.cells, string(r.cell(i))); len(r.cell(i)) > 0 {
+		for i := range r.cells {
+			if found.cells = append(found.cells, string(r.cells[i])); len(r.cells[i]) > 0 {
 				first = min(first, i)
 			}
 		}
-		s, size, width = append(s, found), size+len(r.text), max(width, len(r.ends))
+		s, size, width = append(s, found), size+len(r.text), max(width, len(r.cells))
 		if len(s) == sampleRows || size > sampleBytes && len(s) > 1 {
 			return errEnough
 		}

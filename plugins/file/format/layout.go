@@ -91,8 +91,8 @@ func (r *rows) sample(separator byte) sample {
 			continue
 		}
 		if gap = trial.isEmpty(); !gap {
-			for i := range trial.ends {
-				found.cells = append(found.cells, string(trial.cell(i)))
+			for i := range trial.cells {
+				found.cells = append(found.cells, string(trial.cells[i]))
 			}
 			s = append(s, found)
 		}

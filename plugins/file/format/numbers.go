@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"regexp"
+	"unicode/utf8"
 )
 
 // marked matches numbers by their decimal mark. Digits that are only set apart
@@ -23,7 +24,7 @@ func mayBeMarked(cell []byte) bool {
 // appendPlain appends a number such as 1.234,50 as 1234.50, and any other cell as it is.
 func appendPlain(dst, cell []byte, mark byte) []byte {
 	number := bytes.TrimSpace(cell)
-	if !mayBeMarked(number) || !marked[mark].Match(number) || isAddress(number) {
+	if !mayBeMarked(number) || !isSimple(number, mark) && (!marked[mark].Match(number) || isAddress(number)) {
 		return append(dst, cell...)
 	}
 	for _, c := range number {
@@ -37,6 +38,13 @@ func appendPlain(dst, cell []byte, mark byte) []byte {
 	return dst
 }
 
+// isSimple spares the commonest numbers, such as 12,50, the regular expressions.
+func isSimple(number []byte, mark byte) bool {
+	const digits = "0123456789"
+	rest := bytes.Trim(number, digits)
+	return len(rest) == 1 && rest[0] == mark
+}
+
 // isAddress keeps 10.100.200.123 from becoming ten billion.
 func isAddress(number []byte) bool {
 	if bytes.Count(number, []byte{'.'}) != 3 {
@@ -48,8 +56,12 @@ func isAddress(number []byte) bool {
 
 // hasDoubtfulNumber looks for a cell such as 1.234.
 func (t *table) hasDoubtfulNumber() bool {
-	for i := range t.cells.ends {
-		if isDoubtful(bytes.TrimSpace(t.cells.cell(i))) && t.isWritten(i) {
+	for i, cell := range t.current.cells {
+		// Most cells show by their last bytes that they need no closer look.
+		if n := len(cell); n < len("1.234") || cell[n-4] != '.' && cell[n-1] > ' ' && cell[n-1] < utf8.RuneSelf {
+			continue
+		}
+		if isDoubtful(bytes.TrimSpace(cell)) && t.isWritten(i) {
 			return true
 		}
 	}
@@ -62,14 +74,14 @@ func isDoubtful(number []byte) bool {
 }
 
 func (t *table) checkNumbers() error {
-	for i := range t.cells.ends {
+	for i := range t.current.cells {
 		if i == len(t.doubts) {
 			t.doubts = append(t.doubts, doubt{})
 		}
 		if !t.isWritten(i) {
 			continue
 		}
-		if err := t.doubts[i].see(t.cells.cell(i), t.at.Line); err != nil {
+		if err := t.doubts[i].see(t.current.cells[i], t.at.Line); err != nil {
 			return fmt.Errorf("in the column %q, %w", t.header[i].written, err)
 		}
 	}

@@ -1,11 +1,11 @@
 package format
 
 import (
-	"context"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
@@ -14,11 +14,7 @@ import (
 	"github.com/reprise-data/reprise/sdk"
 )
 
-// How much of a row group is decoded at once.
-const (
-	batchRows  = 1024
-	batchBytes = 1 << 20
-)
+var errUneven = errors.New("its columns have different numbers of rows")
 
 // Parquet reads each row as a record. It holds a page of each column at a time,
 // however large the row groups are.
@@ -43,7 +39,13 @@ type parquetReader struct {
 	stopped error // by emit
 	row     int64
 	text    []byte
-	values
+	geo     struct {
+		Columns map[string]struct{ Encoding string }
+	}
+
+	leaves []leaf // of the row group that is being read
+	damage error
+	flaw   string // why the row that is being written is no record
 }
 
 func (r *parquetReader) read(f whole) (err error) {
@@ -58,21 +60,16 @@ func (r *parquetReader) read(f whole) (err error) {
 	if err != nil {
 		return err
 	}
-	columns, err := pqarrow.NewFileReader(parsed, pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
+	// The library knows the many ways in which writers have spelt a list.
+	shape, err := pqarrow.NewSchemaManifest(parsed.MetaData().Schema, nil, nil)
 	if err != nil {
 		return err
 	}
-	r.schema = parsed.MetaData().Schema
 	if geo := parsed.MetaData().KeyValueMetadata().FindValue("geo"); geo != nil {
 		_ = json.Unmarshal([]byte(*geo), &r.geo) // without it, shapes are bytes like any others
 	}
 	for i := range parsed.NumRowGroups() {
-		group := parsed.MetaData().RowGroup(i)
-		if group.NumRows() == 0 {
-			continue
-		}
-		columns.Props.BatchSize = max(1, min(batchRows, batchBytes/(1+group.TotalByteSize()/group.NumRows())))
-		if err := r.readGroup(columns, i); err != nil {
+		if err := r.readGroup(parsed.RowGroup(i), shape); err != nil {
 			return err
 		}
 	}
@@ -82,36 +79,41 @@ func (r *parquetReader) read(f whole) (err error) {
 	return nil
 }
 
-func (r *parquetReader) readGroup(columns *pqarrow.FileReader, group int) error {
-	batches, err := columns.GetRecordReader(context.Background(), nil, []int{group})
-	if err != nil {
-		return err
+func (r *parquetReader) readGroup(group *file.RowGroupReader, shape *pqarrow.SchemaManifest) error {
+	if group.NumRows() == 0 {
+		return nil
 	}
-	defer batches.Release()
-	for batches.Next() {
-		if err := r.readBatch(batches.RecordBatch()); err != nil {
+	r.leaves = make([]leaf, group.NumColumns())
+	for i := range r.leaves {
+		values, err := group.Column(i)
+		if err != nil {
 			return err
 		}
+		defer values.Close()
+		r.openLeaf(&r.leaves[i], values, shape.ColIndexToField[i].Field.Type)
 	}
-	return batches.Err()
-}
-
-func (r *parquetReader) readBatch(batch arrow.RecordBatch) error {
-	r.leaf = 0
-	record, err := r.objects(batch.Schema().Fields(), batch.Column)
-	if err != nil {
-		r.stopped = err
-		return err
-	}
-	for i := 0; i < int(batch.NumRows()) && r.stopped == nil; i++ {
+	record, _ := r.object(shape.Fields)
+	for range group.NumRows() {
 		r.row++
 		r.flaw = ""
-		r.text = record(r.text[:0], i)
+		r.text = record(r.text[:0])
+		if r.damage != nil {
+			return r.damage
+		}
 		item := Item{Text: r.text, Reason: r.flaw, Line: r.row, End: r.row}
 		if len(r.text) > sdk.MaxRecordBytes {
 			item.Text, item.Reason = clip(r.text), errTooLarge.Error()
 		}
-		r.stopped = r.emit(item)
+		if r.stopped = r.emit(item); r.stopped != nil {
+			return r.stopped
+		}
 	}
-	return r.stopped
+	for i := range r.leaves {
+		if r.leaves[i].hasMore() {
+			r.fail(errUneven)
+		}
+	}
+	return r.damage
 }
+
+func (r *parquetReader) fail(err error) { r.damage = cmp.Or(r.damage, err) }

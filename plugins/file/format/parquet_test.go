@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -9,20 +10,26 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/extensions"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+	"pgregory.net/rapid"
 )
 
 // parquetOf has one column, named v, and row groups of two rows.
-func parquetOf(t *testing.T, kind arrow.DataType, values string) string {
+func parquetOf(t fataler, kind arrow.DataType, values string) string {
+	return parquetWith(t, kind, values, 2, nil)
+}
+
+func parquetWith(t fataler, kind arrow.DataType, values string, groupRows int64, properties *parquet.WriterProperties) string {
 	column, _, err := array.FromJSON(memory.DefaultAllocator, kind, strings.NewReader("["+values+"]"))
 	if err != nil {
-		t.Fatal(kind, err)
+		t.Fatalf("%s: %v", kind, err)
 	}
 	schema := arrow.NewSchema([]arrow.Field{{Name: "v", Type: kind, Nullable: true}}, nil)
 	var file strings.Builder
 	table := array.NewTableFromSlice(schema, [][]arrow.Array{{column}})
-	if err := pqarrow.WriteTable(table, &file, 2, nil, pqarrow.DefaultWriterProps()); err != nil {
-		t.Fatal(kind, err)
+	if err := pqarrow.WriteTable(table, &file, groupRows, properties, pqarrow.DefaultWriterProps()); err != nil {
+		t.Fatalf("%s: %v", kind, err)
 	}
 	return file.String()
 }
@@ -43,6 +50,12 @@ func TestParquetValuesAreExact(t *testing.T) {
 		{kind: arrow.FixedWidthTypes.Boolean, value: "true"},
 		{&arrow.Decimal128Type{Precision: 38, Scale: 2}, `"-123456789012345678901234567890123456.50"`, "-123456789012345678901234567890123456.50"},
 		{&arrow.Decimal256Type{Precision: 50, Scale: 3}, `"1234567890123456789012345678901234567890.001"`, "1234567890123456789012345678901234567890.001"},
+		{&arrow.Decimal256Type{Precision: 50, Scale: 3}, `"-0.001"`, "-0.001"},
+		{&arrow.Decimal128Type{Precision: 4, Scale: 2}, `"-1.28"`, "-1.28"},
+		{kind: types.Uint32, value: "4294967295"},
+		{kind: arrow.FixedWidthTypes.Float16, value: "1.5"},
+		{kind: arrow.FixedWidthTypes.Time32ms, value: `"23:59:59.5"`},
+		{kind: arrow.Null, value: "null"},
 		{kind: types.Date32, value: `"1899-12-31"`},
 		{kind: arrow.FixedWidthTypes.Time64us, value: `"10:00:00.000001"`},
 		{kind: &arrow.TimestampType{Unit: arrow.Nanosecond, TimeZone: "UTC"}, value: `"2025-01-31T10:00:00.123456789Z"`},
@@ -61,6 +74,50 @@ func TestParquetValuesAreExact(t *testing.T) {
 			t.Errorf("%s: got %s, %v; want %s", c.kind, summary(found), err, want)
 		}
 	}
+}
+
+// nested draws a type, and returns it with a maker of its values as JSON.
+func nested(t *rapid.T, dice *rand.Rand, depth int) (arrow.DataType, func() string) {
+	kind, value := arrow.DataType(arrow.BinaryTypes.String), func() string { return fmt.Sprintf(`"%d"`, dice.IntN(1000)) }
+	switch rapid.IntRange(0, min(depth, 1)*2).Draw(t, "kind") {
+	case 1:
+		inner, element := nested(t, dice, depth-1)
+		kind, value = arrow.ListOf(inner), func() string {
+			elements := make([]string, dice.IntN(4))
+			for i := range elements {
+				elements[i] = element()
+			}
+			return "[" + strings.Join(elements, ",") + "]"
+		}
+	case 2:
+		kindA, a := nested(t, dice, depth-1)
+		kindB, b := nested(t, dice, depth-1)
+		kind = arrow.StructOf(arrow.Field{Name: "a", Type: kindA, Nullable: true}, arrow.Field{Name: "b", Type: kindB, Nullable: true})
+		value = func() string { return `{"a":` + a() + `,"b":` + b() + "}" }
+	}
+	return kind, func() string {
+		if dice.IntN(5) == 0 {
+			return "null"
+		}
+		return value()
+	}
+}
+
+func TestNestedParquetAcrossPagesAndGroups(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		kind, value := nested(t, rand.New(rand.NewPCG(1, 1)), 3)
+		values, want := make([]string, 2*batchValues), make([]string, 2*batchValues)
+		for i := range values {
+			values[i] = value()
+			want[i] = fmt.Sprintf(`%d:{"v":%s}`, i+1, values[i])
+		}
+		properties := parquet.NewWriterProperties(parquet.WithBatchSize(50), parquet.WithDataPageSize(rapid.Int64Range(1, 4000).Draw(t, "page")),
+			parquet.WithDictionaryDefault(rapid.Bool().Draw(t, "dictionary")))
+		found, err := items(t, Parquet, parquetWith(t, kind, strings.Join(values, ","), 400, properties), Options{})
+		if got := summary(found); err != nil || got != strings.Join(want, " ") {
+			t.Fatalf("%s: got %.300s, %v; want %.300s", kind, got, err, strings.Join(want, " "))
+		}
+	})
 }
 
 func TestFlawedParquet(t *testing.T) {

@@ -26,30 +26,31 @@ type dialect struct {
 // row is one row of delimited text. encoding/csv would hold all that follows a
 // stray quote in memory, and could not go back to the line after it.
 type row struct {
-	text     []byte // the cells, one after another
-	ends     []int
-	length   int // in the file, with the line end
+	cells    [][]byte // where they stand in the file, or else in text
+	text     []byte
+	plain    bool // no cell has a character that JSON escapes
+	length   int  // in the file, with the line end
 	lineEnds int
-}
-
-func (r *row) cell(i int) []byte {
-	if i == 0 {
-		return r.text[:r.ends[0]]
-	}
-	return r.text[r.ends[i-1]:r.ends[i]]
 }
 
 // isEmpty also holds for the end-of-file mark that DOS programs write, and for
 // the fence around a table that was copied from Markdown.
 func (r *row) isEmpty() bool {
-	return len(bytes.Trim(r.text, " \t\x1a")) == 0 || len(r.ends) == 1 && fence.Match(r.text)
+	for _, cell := range r.cells {
+		for _, c := range cell {
+			if c != ' ' && c != '\t' && c != '\x1a' {
+				return c == '`' && len(r.cells) == 1 && fence.Match(cell)
+			}
+		}
+	}
+	return true
 }
 
 var fence = regexp.MustCompile("^```[a-z]*$")
 
 // split reads the row at the start of buf, after which the file may have ended.
 func (r *row) split(buf []byte, ended bool, d dialect) error {
-	r.text, r.ends, r.lineEnds = r.text[:0], r.ends[:0], 0
+	r.cells, r.text, r.plain, r.lineEnds = r.cells[:0], r.text[:0], true, 0
 	for i := 0; ; i++ {
 		start := skipSpaces(buf, i)
 		if start < len(buf) && buf[start] == '"' {
@@ -65,18 +66,17 @@ func (r *row) split(buf []byte, ended bool, d dialect) error {
 			if !d.padded {
 				start = i
 			}
-			for i < len(buf) && buf[i] != d.separator && buf[i] != '\n' && buf[i] != '\r' {
-				i++
+			for i = indexSpecial(buf, i, d.separator); i < len(buf) && buf[i] != d.separator && buf[i] != '\n' && buf[i] != '\r'; {
+				i, r.plain = indexSpecial(buf, i+1, d.separator), false
 			}
-			r.text = append(r.text, buf[start:i]...)
+			r.cells = append(r.cells, buf[start:i])
 		}
-		r.ends = append(r.ends, len(r.text))
 
 		if i < len(buf) && buf[i] == d.separator {
-			if len(r.ends) == maxColumns {
+			if len(r.cells) == maxColumns {
 				return errTooManyCells
 			}
-			if r.lineEnds > 0 && d.columns > 0 && len(r.ends) > 2*d.columns {
+			if r.lineEnds > 0 && d.columns > 0 && len(r.cells) > 2*d.columns {
 				return errStrayQuote // which has joined rows
 			}
 			continue
@@ -93,26 +93,32 @@ func (r *row) split(buf []byte, ended bool, d dialect) error {
 	}
 }
 
-// unquote adds the quoted text from buf[i] on, and returns the index after its
+// unquote adds the quoted cell from buf[i] on, and returns the index after its
 // closing quote, or none. Line ends become \n, whatever system saved the file.
 func (r *row) unquote(buf []byte, i int) int {
-	for i < len(buf) {
-		switch c := buf[i]; {
-		case c == '\r' || c == '\n':
-			r.text = append(r.text, '\n')
-			r.lineEnds++
-			i += lineEnd(buf[i:])
-		case c != '"':
-			r.text = append(r.text, c)
-			i++
-		case i+1 < len(buf) && buf[i+1] == '"':
-			r.text = append(r.text, c)
-			i += 2
-		default:
-			return i + 1
+	for start := len(r.text); ; r.plain = false {
+		end := indexSpecial(buf, i, '"')
+		if end == len(buf) {
+			return none
 		}
+		piece, c := buf[i:end], buf[end]
+		switch i = end + 1; {
+		case c == '\r' || c == '\n':
+			c, i = '\n', end+lineEnd(buf[end:])
+			r.lineEnds++
+		case c != '"':
+		case i < len(buf) && buf[i] == '"':
+			i++
+		default:
+			if len(r.text) > start {
+				r.text = append(r.text, piece...)
+				piece = r.text[start:]
+			}
+			r.cells = append(r.cells, piece)
+			return i
+		}
+		r.text = append(append(r.text, piece...), c)
 	}
-	return none
 }
 
 func skipSpaces(buf []byte, i int) int {

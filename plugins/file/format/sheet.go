@@ -24,7 +24,7 @@ type sheetRow struct {
 
 func (r *sheetRow) add(text string, typed bool) {
 	r.text = append(r.text, text...)
-	r.ends, r.typed = append(r.ends, len(r.text)), append(r.typed, typed)
+	r.cells, r.typed = append(r.cells, r.text[len(r.text)-len(text):]), append(r.typed, typed)
 }
 
 // cell is a cell as the sheet has it.
@@ -62,7 +62,7 @@ func (b *workbook) readSheet(s sheet, visit func(*sheetRow) error) error {
 			if line <= r.line {
 				return errOutOfOrder
 			}
-			r = sheetRow{row: row{text: r.text[:0], ends: r.ends[:0]}, typed: r.typed[:0], line: line}
+			r = sheetRow{row: row{text: r.text[:0], cells: r.cells[:0]}, typed: r.typed[:0], line: line}
 			c.column = 0
 		case "c":
 			c = cell{column: c.column + 1, place: attribute(element, "r"), kind: attribute(element, "t"), value: c.value[:0]}
@@ -108,7 +108,7 @@ func (b *workbook) addCell(r *sheetRow, c *cell) (err error) {
 	if len(c.value) == 0 {
 		return nil
 	}
-	if c.column <= len(r.ends) || c.column > maxSheetColumns {
+	if c.column <= len(r.cells) || c.column > maxSheetColumns {
 		return errOutOfOrder
 	}
 	text, typed := string(c.value), true
@@ -129,7 +129,7 @@ func (b *workbook) addCell(r *sheetRow, c *cell) (err error) {
 	if len(r.text)+len(text) > sdk.MaxRecordBytes {
 		return fmt.Errorf("row %d cannot be read: %w", r.line, errTooLarge)
 	}
-	for len(r.ends) < c.column-1 {
+	for len(r.cells) < c.column-1 {
 		r.add("", false)
 	}
 	r.add(text, typed)

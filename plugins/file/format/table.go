@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/reprise-data/reprise/sdk"
 )
 
@@ -17,18 +15,18 @@ type table struct {
 	visit  func(*table) error // each row of data
 	reject func(Item) error
 
-	cells *row
-	typed []bool // which of the cells are not text as someone wrote it, if any
-	at    Item   // the row as it stands in the file
+	current *row
+	typed   []bool // which of the cells are not text as someone wrote it, if any
+	at      Item   // the row as it stands in the file
 
-	header      []heading
-	doubts      []doubt
-	json, plain []byte
+	header       []heading
+	doubts       []doubt
+	json, number []byte
 }
 
 type heading struct {
 	written string
-	key     []byte // as JSON, with the colon
+	key     []byte
 	unnamed bool
 }
 
@@ -88,7 +86,7 @@ func errNoHeader(line int64) error {
 
 func (t *table) use() error {
 	switch {
-	case t.cells.isEmpty():
+	case t.current.isEmpty():
 	case t.header == nil:
 		t.readHeader()
 	case !t.repeatsHeader():
@@ -101,14 +99,14 @@ func (t *table) isWritten(i int) bool { return i >= len(t.typed) || !t.typed[i] 
 
 // readHeader names blank headings by their position, and numbers repeated ones.
 func (t *table) readHeader() {
-	t.header = make([]heading, len(t.cells.ends))
+	t.header = make([]heading, len(t.current.cells))
 	owner := map[string]int{} // of each name, the first column to have it
 	for i := len(t.header) - 1; i >= 0; i-- {
-		owner[string(t.cells.cell(i))] = i
+		owner[string(t.current.cells[i])] = i
 	}
 	repeats := map[string]int{}
 	for i := range t.header {
-		written := string(t.cells.cell(i))
+		written := string(t.current.cells[i])
 		name, unnamed := written, isBlank(written)
 		if unnamed {
 			name = "column_" + strconv.Itoa(i+1)
@@ -119,17 +117,17 @@ func (t *table) readHeader() {
 			name = base + "_" + strconv.Itoa(repeats[base]+1)
 		}
 		owner[name] = i
-		t.header[i] = heading{written, append(appendString(nil, []byte(name)), ':'), unnamed}
+		t.header[i] = heading{written, keyOf(name), unnamed}
 	}
 }
 
 // repeatsHeader finds the header again where exports have been joined.
 func (t *table) repeatsHeader() bool {
-	if len(t.header) == 1 || len(t.cells.ends) != len(t.header) {
+	if len(t.header) == 1 || len(t.current.cells) != len(t.header) {
 		return false
 	}
 	for i, h := range t.header {
-		if string(bytes.TrimPrefix(t.cells.cell(i), []byte("\uFEFF"))) != h.written {
+		if string(bytes.TrimPrefix(t.current.cells[i], []byte("\uFEFF"))) != h.written {
 			return false
 		}
 	}
@@ -138,49 +136,32 @@ func (t *table) repeatsHeader() bool {
 
 // record gives a short row empty cells, as some programs leave those off.
 func (t *table) record() Item {
-	json := append(t.json[:0], '{')
+	json := t.json[:0]
 	for i := range t.header {
 		h := &t.header[i]
 		var cell []byte
-		if i < len(t.cells.ends) {
-			cell = t.cells.cell(i)
+		if i < len(t.current.cells) {
+			cell = t.current.cells[i]
 		}
 		if h.unnamed && len(cell) == 0 {
 			continue
 		}
 		if t.DecimalMark != 0 && t.isWritten(i) {
-			t.plain = appendPlain(t.plain[:0], cell, t.DecimalMark)
-			cell = t.plain
+			t.number = appendPlain(t.number[:0], cell, t.DecimalMark)
+			cell = t.number
 		}
-		if len(json) > len("{") {
-			json = append(json, ',')
+		if json = append(json, h.key...); t.current.plain {
+			json = append(append(append(json, '"'), cell...), '"')
+		} else {
+			json = appendString(json, cell)
 		}
-		json = appendString(append(json, h.key...), cell)
 	}
-	if t.json = append(json, '}'); len(t.json) > sdk.MaxRecordBytes {
+	if t.json = enclose(json, 0, "{}"); len(t.json) > sdk.MaxRecordBytes {
 		return t.rejected(errTooLarge.Error())
 	}
 	item := t.at
 	item.Text = t.json
 	return item
-}
-
-var needsEscape = func() (is [256]bool) {
-	for c := range is {
-		is[c] = c < ' ' || c == '"' || c == '\\'
-	}
-	return is
-}()
-
-// appendString quotes text that is known to be UTF-8.
-func appendString(dst, text []byte) []byte {
-	for _, c := range text {
-		if needsEscape[c] {
-			dst, _ = jsontext.AppendQuote(dst, text)
-			return dst
-		}
-	}
-	return append(append(append(dst, '"'), text...), '"')
 }
 
 func (t *table) rejected(reason string) Item {

@@ -15,8 +15,8 @@ var (
 // isLabelledTotal reports whether the row's first filled cell says "Total", and
 // no other has a word in it.
 func (t *table) isLabelledTotal() (labelled bool) {
-	for i := range t.cells.ends {
-		switch cell := bytes.TrimSpace(t.cells.cell(i)); {
+	for i := range t.current.cells {
+		switch cell := bytes.TrimSpace(t.current.cells[i]); {
 		case len(cell) == 0:
 		case labelled && word.Match(cell):
 			return false
@@ -38,11 +38,11 @@ func addsUp(options Options, over pass, line int64) (found bool, err error) {
 	}
 	var columns []column
 	err = over(&table{Options: options, reject: discard, visit: func(t *table) error {
-		for i := range t.cells.ends {
+		for i := range t.current.cells {
 			if i == len(columns) {
 				columns = append(columns, column{})
 			}
-			c, cell := &columns[i], t.cells.cell(i)
+			c, cell := &columns[i], t.current.cells[i]
 			n, err := strconv.ParseFloat(string(cell), 64)
 			ok := err == nil
 			if t.isWritten(i) {
@@ -64,8 +64,8 @@ func (t *table) roughNumber(cell []byte) (float64, bool) {
 		if mark == 0 {
 			continue
 		}
-		t.plain = appendPlain(t.plain[:0], cell, mark)
-		if n, err := strconv.ParseFloat(string(bytes.TrimSpace(t.plain)), 64); err == nil {
+		t.number = appendPlain(t.number[:0], cell, mark)
+		if n, err := strconv.ParseFloat(string(bytes.TrimSpace(t.number)), 64); err == nil {
 			return n, true
 		}
 	}

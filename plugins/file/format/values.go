@@ -1,7 +1,7 @@
 package format
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
@@ -13,6 +13,11 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/float16"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
@@ -21,111 +26,97 @@ import (
 	"github.com/reprise-data/reprise/sdk/rowtext"
 )
 
-// values writes the columns of a Parquet file as JSON. The library gives them as
-// Arrow arrays, and leaves what their bytes mean to the file's schema.
-type values struct {
-	schema *schema.Schema
-	geo    struct {
-		Columns map[string]struct{ Encoding string }
-	}
-	leaf int    // the file's column that the next array of plain values holds
-	flaw string // why the row that is being written is no record
+// batchValues is how much of a column is decoded at once.
+const batchValues = 256
+
+// pages is a column of a Parquet file, whose values are stored as T.
+type pages[T any] interface {
+	ReadBatchInPage(n int64, values []T, defined, repeated []int16) (entries int64, read int, err error)
 }
 
-func (v *values) objects(fields []arrow.Field, arrays func(int) arrow.Array) (rowtext.Appender, error) {
-	keys, members := make([][]byte, len(fields)), make([]rowtext.Appender, len(fields))
-	for i, field := range fields {
-		var err error
-		if members[i], err = v.of(arrays(i)); err != nil {
-			return nil, fmt.Errorf("in the column %s, %w", field.Name, err)
-		}
-		if i > 0 {
-			keys[i] = []byte{','}
-		}
-		keys[i] = append(appendString(keys[i], []byte(field.Name)), ':')
-	}
-	return func(dst []byte, row int) []byte {
-		dst = append(dst, '{')
-		for i, member := range members {
-			dst = member(append(dst, keys[i]...), row)
-		}
-		return append(dst, '}')
-	}, nil
-}
-
-func (v *values) of(values arrow.Array) (rowtext.Appender, error) {
+// fill has a leaf take its entries from pages, and spell their values with write.
+func fill[T any](l *leaf, from pages[T], write func([]byte, T) []byte) {
 	var (
-		value rowtext.Appender
-		err   error
+		values            [batchValues]T
+		defined, repeated [batchValues]int16
+		left              []T
 	)
-	switch a := values.(type) {
-	case array.ExtensionArray:
-		return v.of(a.Storage())
-	case *array.Dictionary:
-		var entry rowtext.Appender
-		entry, err = v.of(a.Dictionary())
-		value = func(dst []byte, i int) []byte { return entry(dst, a.GetValueIndex(i)) }
-	case *array.Struct:
-		value, err = v.objects(a.DataType().(*arrow.StructType).Fields(), a.Field)
-	case *array.Map:
-		value, err = v.maps(a)
-	case array.ListLike:
-		var element rowtext.Appender
-		element, err = v.of(a.ListValues())
-		value = series(a, "[]", element)
-	default:
-		value, err = v.plain(values, v.schema.Column(v.leaf))
-		v.leaf++
-	}
-	if err != nil || values.NullN() == 0 {
-		return value, err
-	}
-	return func(dst []byte, i int) []byte {
-		if values.IsNull(i) {
-			return append(dst, "null"...)
+	l.decode = func() {
+		entries, read, err := from.ReadBatchInPage(batchValues, values[:], defined[:], repeated[:])
+		if err != nil {
+			l.fail(err)
+			entries, read = 0, 0
 		}
-		return value(dst, i)
-	}, nil
+		l.defined, l.repeated, l.at, left = defined[:entries], repeated[:entries], 0, values[:read]
+	}
+	l.value = func(dst []byte) []byte {
+		dst, left = write(dst, left[0]), left[1:]
+		return dst
+	}
 }
 
-func series(a array.ListLike, brackets string, element rowtext.Appender) rowtext.Appender {
-	return func(dst []byte, i int) []byte {
-		dst = append(dst, brackets[0])
-		first, end := a.ValueOffsets(i)
-		for j := first; j < end; j++ {
-			if j > first {
-				dst = append(dst, ',')
+// openLeaf joins the way in which values are stored with what they mean.
+func (r *parquetReader) openLeaf(l *leaf, values file.ColumnChunkReader, meaning arrow.DataType) {
+	l.whole, l.fail = values.Descriptor().MaxDefinitionLevel(), r.fail
+	switch from := values.(type) {
+	case *file.BooleanColumnChunkReader:
+		fill(l, from, strconv.AppendBool)
+	case *file.Int32ColumnChunkReader:
+		fill(l, from, integers[int32](meaning))
+	case *file.Int64ColumnChunkReader:
+		fill(l, from, integers[int64](meaning))
+	case *file.Int96ColumnChunkReader:
+		fill(l, from, func(dst []byte, v parquet.Int96) []byte {
+			if binary.LittleEndian.Uint64(v[:8]) >= uint64(24*time.Hour) {
+				r.flaw = fmt.Sprintf("the column %s holds a time whose clock is past the end of its day", values.Descriptor().Path())
 			}
-			dst = element(dst, int(j))
-		}
-		return append(dst, brackets[1])
+			return appendTime(dst, v.ToTime(), "")
+		})
+	case *file.Float32ColumnChunkReader:
+		fill(l, from, func(dst []byte, v float32) []byte { return appendFloat(dst, float64(v), 32) })
+	case *file.Float64ColumnChunkReader:
+		fill(l, from, func(dst []byte, v float64) []byte { return appendFloat(dst, v, 64) })
+	case *file.ByteArrayColumnChunkReader:
+		fill(l, from, binaries[parquet.ByteArray](r, values.Descriptor()))
+	case *file.FixedLenByteArrayColumnChunkReader:
+		fill(l, from, binaries[parquet.FixedLenByteArray](r, values.Descriptor()))
 	}
 }
 
-// maps writes objects, and names each member by the text of its key.
-func (v *values) maps(a *array.Map) (rowtext.Appender, error) {
-	key, err := v.of(a.Keys())
-	if err != nil {
-		return nil, err
-	}
-	item, err := v.of(a.Items())
-	return series(a, "{}", func(dst []byte, i int) []byte {
-		start := len(dst)
-		if dst = key(dst, i); dst[start] != '"' {
-			dst = appendString(dst[:start], bytes.Clone(dst[start:]))
+func integers[T int32 | int64](meaning arrow.DataType) func([]byte, T) []byte {
+	clock := func(unit arrow.TimeUnit) func([]byte, T) []byte {
+		return func(dst []byte, v T) []byte {
+			return arrow.Timestamp(v).ToTime(unit).AppendFormat(dst, `"15:04:05.999999999"`)
 		}
-		return item(append(dst, ':'), i)
-	}), err
+	}
+	switch t := meaning.(type) {
+	case *arrow.Uint32Type:
+		return func(dst []byte, v T) []byte { return strconv.AppendUint(dst, uint64(uint32(v)), 10) }
+	case *arrow.Uint64Type:
+		return func(dst []byte, v T) []byte { return strconv.AppendUint(dst, uint64(v), 10) }
+	case arrow.DecimalType:
+		scale := int(t.GetScale())
+		return func(dst []byte, v T) []byte { return column.AppendDecimal(dst, decimal128.FromI64(int64(v)), scale) }
+	case *arrow.Date32Type:
+		return func(dst []byte, v T) []byte { return appendTime(dst, arrow.Date32(v).ToTime(), "T00:00:00Z") }
+	case *arrow.Time32Type:
+		return clock(t.Unit)
+	case *arrow.Time64Type:
+		return clock(t.Unit)
+	case *arrow.TimestampType:
+		unwanted := ""
+		if t.TimeZone == "" {
+			unwanted = "Z"
+		}
+		return func(dst []byte, v T) []byte { return appendTime(dst, arrow.Timestamp(v).ToTime(t.Unit), unwanted) }
+	}
+	return func(dst []byte, v T) []byte { return strconv.AppendInt(dst, int64(v), 10) }
 }
 
-type valued[T any] interface{ Value(int) T }
-
-func signed[T ~int8 | ~int16 | ~int32 | ~int64](a valued[T]) rowtext.Appender {
-	return func(dst []byte, i int) []byte { return strconv.AppendInt(dst, int64(a.Value(i)), 10) }
-}
-
-func unsigned[T uint8 | uint16 | uint32 | uint64](a valued[T]) rowtext.Appender {
-	return func(dst []byte, i int) []byte { return strconv.AppendUint(dst, uint64(a.Value(i)), 10) }
+// appendTime drops the unwanted end of the one layout that package time is quick at.
+func appendTime(dst []byte, t time.Time, unwanted string) []byte {
+	dst = t.UTC().AppendFormat(append(dst, '"'), time.RFC3339Nano)
+	return append(dst[:len(dst)-len(unwanted)], '"')
 }
 
 // appendFloat writes what JSON has no number for as text.
@@ -141,115 +132,74 @@ func appendFloat(dst []byte, f float64, bits int) []byte {
 	return jsontext.AppendFloat(dst, f, bits)
 }
 
-func times(layout string, at func(int) time.Time) rowtext.Appender {
-	return func(dst []byte, i int) []byte { return append(at(i).UTC().AppendFormat(append(dst, '"'), layout), '"') }
-}
-
-func (v *values) plain(values arrow.Array, leaf *schema.Column) (rowtext.Appender, error) {
-	const clock = "15:04:05.999999999"
-	switch a := values.(type) {
-	case *array.Null:
-		return func(dst []byte, _ int) []byte { return append(dst, "null"...) }, nil
-	case *array.Boolean, *array.Int64:
-		return rowtext.Text(column.Type{}, a)
-	case *array.Int8:
-		return signed(a), nil
-	case *array.Int16:
-		return signed(a), nil
-	case *array.Int32:
-		return signed(a), nil
-	case *array.Duration:
-		return signed(a), nil
-	case *array.Uint8:
-		return unsigned(a), nil
-	case *array.Uint16:
-		return unsigned(a), nil
-	case *array.Uint32:
-		return unsigned(a), nil
-	case *array.Uint64:
-		return unsigned(a), nil
-	case *array.Float16:
-		return func(dst []byte, i int) []byte { return appendFloat(dst, float64(a.Value(i).Float32()), 32) }, nil
-	case *array.Float32:
-		return func(dst []byte, i int) []byte { return appendFloat(dst, float64(a.Value(i)), 32) }, nil
-	case *array.Float64:
-		return func(dst []byte, i int) []byte { return appendFloat(dst, a.Value(i), 64) }, nil
-	case *array.Decimal128:
-		return rowtext.Text(column.Type{Scale: int(a.DataType().(arrow.DecimalType).GetScale())}, a)
-	case *array.Decimal256:
-		scale := int(a.DataType().(arrow.DecimalType).GetScale())
-		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
-		return func(dst []byte, i int) []byte {
-			return append(dst, new(big.Rat).SetFrac(a.Value(i).BigInt(), unit).FloatString(scale)...)
-		}, nil
-	case *array.Date32:
-		return times(time.DateOnly, func(i int) time.Time { return a.Value(i).ToTime() }), nil
-	case *array.Time32:
-		unit := a.DataType().(*arrow.Time32Type).Unit
-		return times(clock, func(i int) time.Time { return a.Value(i).ToTime(unit) }), nil
-	case *array.Time64:
-		unit := a.DataType().(*arrow.Time64Type).Unit
-		return times(clock, func(i int) time.Time { return a.Value(i).ToTime(unit) }), nil
-	case *array.Timestamp:
-		layout, unit := time.RFC3339Nano, a.DataType().(*arrow.TimestampType).Unit
-		if logical, ok := leaf.LogicalType().(schema.TimestampLogicalType); ok && !logical.IsAdjustedToUTC() {
-			layout = time.DateOnly + "T" + clock
+func binaries[T ~[]byte](r *parquetReader, c *schema.Column) func([]byte, T) []byte {
+	text := func(dst []byte, v T) []byte {
+		if !utf8.Valid(v) {
+			r.flaw = cmp.Or(r.flaw, fmt.Sprintf("the column %s holds bytes that are not UTF-8 text", c.Path()))
 		}
-		return times(layout, func(i int) time.Time { return a.Value(i).ToTime(unit) }), nil
-	case *array.String:
-		if _, isText := leaf.LogicalType().(schema.StringLogicalType); isText && utf8.Valid(a.ValueBytes()) {
-			return rowtext.JSON(column.Type{Kind: column.String}, a)
+		return appendString(dst, v)
+	}
+	switch t := c.LogicalType().(type) {
+	case schema.StringLogicalType, schema.EnumLogicalType:
+		return text
+	case schema.JSONLogicalType:
+		return func(dst []byte, v T) []byte {
+			if jsontext.Value(v).IsValid() {
+				return append(dst, v...)
+			}
+			return text(dst, v)
 		}
-		text, offsets := a.ValueBytes(), a.ValueOffsets()
-		return v.texts(leaf, func(i int) []byte { return text[offsets[i]-offsets[0] : offsets[i+1]-offsets[0]] }), nil
-	case *array.LargeString:
-		return v.texts(leaf, func(i int) []byte { return []byte(a.Value(i)) }), nil
-	case valued[[]byte]:
-		return v.binaries(values, leaf, a.Value), nil
-	}
-	return nil, fmt.Errorf("values of the type %s cannot be read", values.DataType())
-}
-
-func (v *values) texts(leaf *schema.Column, text func(int) []byte) rowtext.Appender {
-	_, isJSON := leaf.LogicalType().(schema.JSONLogicalType)
-	return func(dst []byte, i int) []byte {
-		value := text(i)
-		if !utf8.Valid(value) {
-			v.flaw = fmt.Sprintf("the column %s holds bytes that are not UTF-8 text", leaf.Path())
-		} else if isJSON && jsontext.Value(value).IsValid() {
-			return append(dst, value...)
-		}
-		return appendString(dst, value)
-	}
-}
-
-func (v *values) binaries(values arrow.Array, leaf *schema.Column, value func(int) []byte) rowtext.Appender {
-	encoded := func(dst []byte, i int) []byte {
-		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), value(i)), '"')
-	}
-	switch leaf.LogicalType().(type) {
-	case schema.JSONLogicalType, schema.EnumLogicalType, schema.StringLogicalType:
-		return v.texts(leaf, value)
+	case schema.DecimalLogicalType:
+		scale := int(t.Scale())
+		return func(dst []byte, v T) []byte { return appendDecimal(dst, v, scale) }
+	case schema.Float16LogicalType:
+		return func(dst []byte, v T) []byte { return appendFloat(dst, float64(float16.FromLEBytes(v).Float32()), 32) }
 	case schema.UUIDLogicalType:
-		return func(dst []byte, i int) []byte { return strconv.AppendQuote(dst, uuid.UUID(value(i)).String()) }
+		return func(dst []byte, v T) []byte {
+			return append(append(append(dst, '"'), uuid.UUID([]byte(v)).String()...), '"')
+		}
 	case schema.IntervalLogicalType:
-		return func(dst []byte, i int) []byte {
-			part := func(n int) uint32 { return binary.LittleEndian.Uint32(value(i)[4*n:]) }
+		return func(dst []byte, v T) []byte {
+			part := func(n int) uint32 { return binary.LittleEndian.Uint32(v[4*n:]) }
 			return fmt.Appendf(dst, `{"months":%d,"days":%d,"milliseconds":%d}`, part(0), part(1), part(2))
 		}
 	case schema.GeometryLogicalType, schema.GeographyLogicalType:
 	default:
-		if v.geo.Columns[leaf.Path()].Encoding != "WKB" {
-			return encoded
+		if r.geo.Columns[c.Path()].Encoding != "WKB" {
+			return func(dst []byte, v T) []byte { return appendBase64(dst, v) }
 		}
 	}
-	// One at a time, as a shape that GeoJSON cannot hold must stay as its bytes.
-	return func(dst []byte, i int) []byte {
-		one := array.NewSlice(values, int64(i), int64(i+1))
-		defer one.Release()
-		if shape, err := rowtext.Text(column.Type{}, one); err == nil {
-			return shape(dst, 0)
+	return func(dst []byte, v T) []byte { return appendShape(dst, v) }
+}
+
+// appendDecimal takes units of any length, in big-endian two's complement.
+func appendDecimal(dst, units []byte, scale int) []byte {
+	sign := int64(int8(units[0]) >> 7)
+	if len(units) <= 16 {
+		high, low := sign, uint64(sign)
+		for _, b := range units {
+			high, low = high<<8|int64(low>>56), low<<8|uint64(b)
 		}
-		return encoded(dst, i)
+		return column.AppendDecimal(dst, decimal128.New(high, low), scale)
 	}
+	n := new(big.Int).SetBytes(units)
+	if sign < 0 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(units))))
+	}
+	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
+	return append(dst, new(big.Rat).SetFrac(n, unit).FloatString(scale)...)
+}
+
+func appendBase64(dst, raw []byte) []byte {
+	return append(base64.StdEncoding.AppendEncode(append(dst, '"'), raw), '"')
+}
+
+// appendShape leaves a shape that GeoJSON cannot hold as its bytes.
+func appendShape(dst, wkb []byte) []byte {
+	one := array.NewBinaryBuilder(memory.DefaultAllocator, arrow.BinaryTypes.Binary)
+	one.Append(wkb)
+	if shape, err := rowtext.Text(column.Type{}, one.NewArray()); err == nil {
+		return shape(dst, 0)
+	}
+	return appendBase64(dst, wkb)
 }
