@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/reprise-data/reprise/plugins/internal/daemontest"
 	"github.com/reprise-data/reprise/plugins/internal/orders"
 	"github.com/reprise-data/reprise/sdk/conformance"
 	"github.com/reprise-data/reprise/sdk/sqlwriter"
@@ -11,7 +12,7 @@ import (
 
 // BenchmarkOrders measures a replay, in which each row has a key.
 func BenchmarkOrders(b *testing.B) {
-	binary := conformance.Build(b, "reprise-plugin-bigquery")
+	binary := daemontest.Plugin(b, "bigquery")
 	for _, rows := range []int{orders.Small, orders.Large} {
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
 			_, replay := orders.Batches(b, rows)

@@ -57,7 +57,7 @@ func (w *warehouse) strangersKey() string {
 func (w *warehouse) kit(t *testing.T) conformance.Destination {
 	dataset := w.user()
 	return conformance.Destination{
-		Binary:   conformance.Build(t, "./reprise-plugin-bigquery"),
+		Binary:   daemontest.Plugin(t, "bigquery"),
 		Settings: w.settings,
 		Mistakes: conformance.Mistakes{
 			Bad: conformance.Settings{

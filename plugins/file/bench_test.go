@@ -11,7 +11,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	filedestination "github.com/reprise-data/reprise/plugins/file/destination"
 	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/column"
 )
@@ -39,7 +38,7 @@ func orders(n int) (sdk.Table, arrow.RecordBatch) {
 	return table, rows.NewRecordBatch()
 }
 
-func workbook(b *testing.B, n int) string {
+func workbook(b testing.TB, n int) string {
 	var rows, file strings.Builder
 	const text = `<c t="inlineStr"><is><t>%s</t></is></c>`
 	fmt.Fprintf(&rows, "<row>"+strings.Repeat(text, 4)+"</row>", columns[0], columns[1], columns[2], columns[3])
@@ -91,10 +90,8 @@ func writeAndRead(b *testing.B, p place, format string, n int) {
 	if format == "xlsx" {
 		p.put(b, dir+"/t/a.xlsx", workbook(b, n))
 	} else {
-		d, err := configure(b, sdk.NewDestination(filedestination.New, sdk.Abilities{}), p.at(dir, "format", format))
-		must(b, err)
 		table, rows := orders(n)
-		w, _, err := d.Open(b.Context(), table)
+		w, _, err := newDestination(b, p.at(dir, "format", format)).Open(b.Context(), table)
 		must(b, err)
 		var number int64
 		write := func(b *testing.B) {

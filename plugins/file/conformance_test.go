@@ -14,18 +14,20 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
+	"github.com/reprise-data/reprise/plugins/internal/daemontest"
 	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/conformance"
 )
 
 func TestStores(t *testing.T) {
-	binary := conformance.Build(t, "reprise-plugin-file")
+	binary, page := daemontest.Plugin(t, "file"), daemontest.ReadPage(t, "plugins/file")
 	for name, start := range places {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := start(t)
 			t.Run("source", func(t *testing.T) { source(t, binary, p).Test(t) })
 			t.Run("jsonl", destination(binary, p, "jsonl", jsonRows).Test)
+			t.Run("examples", func(t *testing.T) { examples(t, page, binary, name, p) })
 			t.Run("patterns", func(t *testing.T) { patterns(t, p) })
 			t.Run("round trip", func(t *testing.T) { roundTrip(t, p) })
 			if p.settings["endpoint"] != nil {

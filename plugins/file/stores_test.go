@@ -47,6 +47,12 @@ func newSource(t testing.TB, settings conformance.Settings) sdk.Source {
 	return s
 }
 
+func newDestination(t testing.TB, settings conformance.Settings) sdk.Destination {
+	d, err := configure(t, sdk.NewDestination(filedestination.New, sdk.Abilities{}), settings)
+	must(t, err)
+	return d
+}
+
 // collected keeps records, and the last checkpoint that was committed.
 type collected struct {
 	sdk.Collector
@@ -76,9 +82,7 @@ var texts = sdk.Table{Name: "t", Mode: column.Append, Columns: []column.Column{{
 
 func openTable(t testing.TB, settings conformance.Settings) (sdk.Writer, sdk.TableState) {
 	t.Helper()
-	d, err := configure(t, sdk.NewDestination(filedestination.New, sdk.Abilities{}), settings)
-	must(t, err)
-	w, state, err := d.Open(t.Context(), texts)
+	w, state, err := newDestination(t, settings).Open(t.Context(), texts)
 	must(t, err)
 	return w, state
 }

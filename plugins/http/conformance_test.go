@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reprise-data/reprise/plugins/internal/daemontest"
 	"github.com/reprise-data/reprise/sdk/conformance"
 	"github.com/reprise-data/reprise/sdk/poll/polltest"
 )
@@ -20,7 +21,7 @@ func TestConformance(t *testing.T) {
 		records = append(records, api.record(id))
 	}
 	conformance.Source{
-		Binary:   conformance.Build(t, "reprise-plugin-http"),
+		Binary:   daemontest.Plugin(t, "http"),
 		Settings: guarded(t, tokens, api.ServeHTTP, incremental).Settings,
 		Mistakes: conformance.Mistakes{
 			Bad:    conformance.Settings{"url": "orders", "paging": "scroll", "records": "data", "cursor": "nonesuch", "max_response_mb": 0},

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/reprise-data/reprise/plugins/internal/daemontest"
-	"github.com/reprise-data/reprise/sdk/conformance"
 	"github.com/reprise-data/reprise/sdk/poll/polltest"
 )
 
@@ -22,7 +21,7 @@ func TestARefreshTokenRotatesAndTheDaemonIsKilled(t *testing.T) {
 		kill()
 		fmt.Fprint(w, two)
 	}, settings{"refresh_token": polltest.RefreshToken})
-	p := daemontest.New(t, "http", conformance.Build(t, "reprise-plugin-http"))
+	p := daemontest.New(t, "http", daemontest.Plugin(t, "http"))
 	p.Configure(`source "s" {
 		plugin   = "http"
 		identity = ["source.id"]

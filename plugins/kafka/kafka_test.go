@@ -18,6 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 
+	"github.com/reprise-data/reprise/plugins/internal/daemontest"
 	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/conformance"
 	"github.com/reprise-data/reprise/sdk/sdktest"
@@ -36,7 +37,7 @@ func TestConformance(t *testing.T) {
 	}
 	f.send(&kgo.Record{Key: []byte("0")})
 	conformance.Source{
-		Binary:   conformance.Build(t, "reprise-plugin-kafka"),
+		Binary:   daemontest.Plugin(t, "kafka"),
 		Settings: settings{"brokers": f.ListenAddrs(), "topic": orders, "username": "reader", "password": password, "tls": false},
 		Mistakes: conformance.Mistakes{
 			Bad:    settings{"brokers": "kafka://" + f.ListenAddrs()[0], "topic": "Orders", "start": "now", "key_field": "", "timeout": "0s"},

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reprise-data/reprise/plugins/internal/daemontest"
 	"github.com/reprise-data/reprise/sdk/conformance"
 	"github.com/reprise-data/reprise/sdk/sqlreader/readertest"
 	"github.com/reprise-data/reprise/sdk/sqlreader/servertest"
@@ -27,7 +28,7 @@ func TestConformance(t *testing.T) {
 	settings := database().Settings
 	settings["table"], settings["cursor"] = "shop.kit", "day"
 	conformance.Source{
-		Binary:   conformance.Build(t, "reprise-plugin-mysql"),
+		Binary:   daemontest.Plugin(t, "mysql"),
 		Settings: settings,
 		Mistakes: conformance.Mistakes{
 			Denied: conformance.Settings{"password": "not-the-password"},

@@ -16,7 +16,7 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	built := conformance.Build(t, "reprise-plugin-postgres")
+	built := daemontest.Plugin(t, "postgres")
 	// The plugin runs among variables that would break it if it read them.
 	binary := filepath.Join(t.TempDir(), "plugin")
 	script := fmt.Sprintf("#!/bin/sh\nPGSERVICE=missing PGTARGETSESSIONATTRS=standby PGPASSWORD=%s exec '%s'\n", pgtest.Password, built)

@@ -287,7 +287,7 @@ func TestScopes(t *testing.T) {
 func TestASnapshotDoesNotDeleteOrdersThatAScopeHides(t *testing.T) {
 	s := withOrders(t, 2)
 	s.add("orders", 3, time.Now().AddDate(0, 0, -61), nil)
-	p := daemontest.New(t, "shopify", conformance.Build(t, "reprise-plugin-shopify"))
+	p := daemontest.New(t, "shopify", daemontest.Plugin(t, "shopify"))
 	p.Configure(`source "orders" {
 		plugin   = "shopify"
 		identity = ["source.id"]
@@ -365,7 +365,7 @@ func TestConformance(t *testing.T) {
 	defer idle.Close()
 	defer close(silent)
 	conformance.Source{
-		Binary:   conformance.Build(t, "reprise-plugin-shopify"),
+		Binary:   daemontest.Plugin(t, "shopify"),
 		Settings: s.daemon("orders", polltest.With(byClient, settings{"page_size": 3})).Settings,
 		Mistakes: conformance.Mistakes{
 			Bad: conformance.Settings{

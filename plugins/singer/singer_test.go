@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reprise-data/reprise/plugins/internal/daemontest"
 	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/conformance"
 	"github.com/reprise-data/reprise/sdk/sdktest"
@@ -28,7 +29,7 @@ func TestConformance(t *testing.T) {
 	f := newFixture(t, script...)
 	f.settings["tap_config"], f.settings["secrets"] = `{"auth": {"id": "the client's ID"}}`, map[string]string{"token": "the right token"}
 	conformance.Source{
-		Binary:   conformance.Build(t, "reprise-plugin-singer"),
+		Binary:   daemontest.Plugin(t, "singer"),
 		Settings: f.settings,
 		Mistakes: conformance.Mistakes{
 			Bad:    settings{"command": "./no-such-tap", "stream": "Orders", "tap_config": "settings.json", "fields": "blob", "replication_key": "x", "timeout": "0s"},

@@ -43,7 +43,7 @@ func kit(t *testing.T, a *account, given settings) conformance.Destination {
 	bowtie, err := json.Marshal(wkb.MustMarshal(orb.Polygon{{{0, 0}, {2, 2}, {2, 0}, {0, 2}, {0, 0}}}))
 	check(t, err)
 	return conformance.Destination{
-		Binary:   conformance.Build(t, "reprise-plugin-snowflake"),
+		Binary:   daemontest.Plugin(t, "snowflake"),
 		Settings: given,
 		Mistakes: conformance.Mistakes{
 			Bad: settings{
