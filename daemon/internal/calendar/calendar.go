@@ -58,7 +58,7 @@ func (f *fields) resolve(zone *Zone) (Time, error) {
 		return Time{}, errors.New("is an impossible date: there is no year 0; make it null with NULLIF")
 	case f.month < 1 || f.month > 12:
 		return Time{}, fmt.Errorf("is an impossible date: there is no month %d; correct it, or give a pattern", f.month)
-	case f.day < 1 || f.day > daysIn(f.year, f.month):
+	case f.day < 1 || f.day > 28 && f.day > daysIn(f.year, f.month):
 		return Time{}, fmt.Errorf("is an impossible date: %s %d has no day %d; correct it, or use IFERROR", time.Month(f.month), f.year, f.day)
 	case f.hour > 23 && (f.hour > 24 || f.minute+f.second+f.micros+f.half > 0), f.minute > 59, f.second > 59,
 		f.half == 1 && f.hour > 12, f.half == 2 && f.hour == 0:

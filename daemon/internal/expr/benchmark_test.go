@@ -26,7 +26,7 @@ func measure(b *testing.B, text string, scope *Scope) {
 // withVariables returns the first call of f in s, with a name in place of each argument
 // that is data. Patterns and lambdas stay as they are written.
 func withVariables(b *testing.B, f *Function, text string, s *syntax, scope *Scope) string {
-	if s.form != callForm || FindFunction(s.word.text) != f {
+	if s.form != CallForm || FindFunction(s.word.text) != f {
 		for _, part := range s.parts {
 			if call := withVariables(b, f, text, part, scope); call != "" {
 				return call

@@ -113,7 +113,7 @@ func (c *compiler) argument(call *Call, i int, s *syntax, types []*Type) *Node {
 	return node
 }
 
-func isLambda(s *syntax) bool { return s.form == callForm && foldName(s.word.text) == "LAMBDA" }
+func isLambda(s *syntax) bool { return s.form == CallForm && foldName(s.word.text) == "LAMBDA" }
 
 // lambda compiles LAMBDA(body, name, …), or a body that uses each.
 func (c *compiler) lambda(call *Call, s *syntax, types []*Type) *Node {
@@ -121,7 +121,7 @@ func (c *compiler) lambda(call *Call, s *syntax, types []*Type) *Node {
 	if isLambda(s) && len(s.parts) > 0 {
 		body, names = s.parts[0], nil
 		for _, part := range s.parts[1:] {
-			if part.form != nameForm || slices.Contains(names, part.word.text) {
+			if part.form != NameForm || slices.Contains(names, part.word.text) {
 				return c.fail(part.span, "Not a new name", "A lambda is written LAMBDA(body, name, …), with a different name for each value.")
 			}
 			names = append(names, part.word.text)
@@ -147,5 +147,5 @@ func (c *compiler) lambda(call *Call, s *syntax, types []*Type) *Node {
 }
 
 func uses(s *syntax, name string) bool {
-	return s.form == nameForm && s.word.text == name || slices.ContainsFunc(s.parts, func(part *syntax) bool { return uses(part, name) })
+	return s.form == NameForm && s.word.text == name || slices.ContainsFunc(s.parts, func(part *syntax) bool { return uses(part, name) })
 }

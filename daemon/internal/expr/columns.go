@@ -84,24 +84,34 @@ func (t *Type) Misfit(c column.Type) string {
 }
 
 func (t *Type) remedy(c column.Type) string {
-	conversion := columnKinds[c.Kind].conversion
-	switch {
+	switch conversion := t.converter(c); {
 	case c.Kind == column.List:
 		return "Make a list of it with [ ]."
 	case t.Kind == value.List:
 		return "Take one value from it, with FIRST, SUM or JOIN, or make a row of each element with an iterator."
-	case t.Kind == value.Object && c.Kind == column.String:
-		return "Take one of its fields, or convert it with TO_JSON."
+	case t.Kind == value.Object && conversion != "":
+		return "Take one of its fields, or convert it with " + conversion + "."
 	case t.Kind == value.Object:
 		return "Take one of its fields."
-	case t.Kind == value.Geometry && c.Kind == column.String:
-		return "Convert it with TO_WKT."
-	case t.Kind == value.Text && c.Kind.IsGeometry():
-		return "Convert it with GEOMETRY."
 	case conversion != "":
 		return "Convert it with " + conversion + "."
 	}
 	return "Change the expression or the type."
+}
+
+// converter names the function that is meant for making a column's values of a t, or returns "".
+func (t *Type) converter(c column.Type) string {
+	switch {
+	case t.Kind == value.Object && c.Kind == column.String:
+		return "TO_JSON"
+	case t.Kind == value.Geometry && c.Kind == column.String:
+		return "TO_WKT"
+	case t.Kind == value.Text && c.Kind.IsGeometry():
+		return "GEOMETRY"
+	case t.Kind >= value.Geometry:
+		return ""
+	}
+	return columnKinds[c.Kind].conversion
 }
 
 func within(place, misfit string) string {

@@ -95,7 +95,7 @@ func (c *compiler) fail(at span, summary, format string, args ...any) *Node {
 // use compiles an expression whose value is used, and not only looked into.
 func (c *compiler) use(s *syntax) *Node {
 	node := c.compile(s)
-	if s.form == nameForm || s.form == fieldForm || s.form == indexForm {
+	if s.form == NameForm || s.form == FieldForm || s.form == IndexForm {
 		c.Reads = append(c.Reads, node.Type.Reads()...)
 	}
 	return node
@@ -119,23 +119,23 @@ func (c *compiler) compile(s *syntax) *Node {
 
 func (c *compiler) form(s *syntax) *Node {
 	switch s.form {
-	case literalForm:
+	case TextForm, NumberForm, KeywordForm:
 		return Constant(s.value)
-	case nameForm:
+	case NameForm:
 		return c.name(s)
-	case listForm:
+	case ListForm:
 		return c.list(s)
-	case objectForm:
+	case ObjectForm:
 		return c.object(s.names, s.parts)
-	case fieldForm:
+	case FieldForm:
 		return c.field(s)
-	case indexForm:
+	case IndexForm:
 		return c.index(s)
-	case callForm:
+	case CallForm:
 		return c.call(s)
-	case unaryForm:
+	case UnaryForm:
 		return c.unary(s)
-	case binaryForm:
+	case BinaryForm:
 		return c.binary(s)
 	}
 	return c.array(s)

@@ -158,9 +158,11 @@ func eachNumber(arena *value.Arena, values []value.Value, visit func(value.Value
 }
 
 func combineNumbers(c *Call, result value.Value, op operation) (_ value.Value, count int64, err error) {
-	err = eachNumber(c.Arena, c.Args, func(v value.Value) (err error) {
-		count++
-		result, err = op(result, v)
+	err = eachLeaf(c.Arena, c.Args, func(v value.Value) (err error) {
+		if !v.IsBlank() { // op reads text as a number
+			count++
+			result, err = op(result, v)
+		}
 		return err
 	})
 	return result, count, err

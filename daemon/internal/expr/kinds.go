@@ -49,24 +49,12 @@ func ValueKinds() []*Type {
 // Conversion names the function of one argument that makes a value fit a column. It
 // returns "" if the value fits already, or if there is no such function.
 func (t *Type) Conversion(c column.Type) string {
-	name := columnKinds[c.Kind].conversion
-	switch {
-	case t.Misfit(c) == "" || t.Kind == value.List:
-		return ""
-	case t.Kind == value.Object && c.Kind == column.String:
-		return "TO_JSON"
-	case t.Kind == value.Geometry && c.Kind == column.String:
-		return "TO_WKT"
-	case t.Kind == value.Text && t.Narrow == "" && c.Kind.IsGeometry():
-		return "GEOMETRY"
-	}
 	// What the checker lets through may still fail on every record, as a date would in INT.
-	to := columnKinds[c.Kind].kind
-	switch {
-	case t.Kind >= value.Geometry, t.Narrow != "":
-	case t.Kind == value.Text, to == value.Text && c.Kind != column.UUID, t.Kind.IsTime() && to.IsTime(),
+	switch to := columnKinds[c.Kind].kind; {
+	case t.Misfit(c) == "", t.Kind == value.Text && t.Narrow != "":
+	case t.Kind == value.Text, t.Kind >= value.Geometry, to == value.Text && c.Kind != column.UUID, t.Kind.IsTime() && to.IsTime(),
 		t.Kind.IsNumeric() && (to == value.Bool || to == value.Timestamp):
-		return name
+		return t.converter(c)
 	}
 	return ""
 }

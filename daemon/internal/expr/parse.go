@@ -14,25 +14,30 @@ const (
 	maxDepth = 256
 )
 
-type form int
+// A Form says what a part of an expression is.
+type Form int
 
+// The forms, with how each is written.
 const (
-	literalForm form = iota // value
-	nameForm                // word
-	listForm                // parts
-	objectForm              // parts, named by names
-	fieldForm               // parts[0].word
-	indexForm               // parts[0][parts[1]]
-	callForm                // word(parts)
-	unaryForm               // word parts[0]
-	binaryForm              // parts[0] word parts[1]
-	arrayForm               // parts[0].names[i] = parts[i+1]
+	RawForm     Form = iota + 1 // Text, which has not been taken apart
+	TextForm                    // 'Text'
+	NumberForm                  // Text
+	KeywordForm                 // Text
+	NameForm                    // Text
+	FieldForm                   // Parts[0].Text
+	IndexForm                   // Parts[0][Parts[1]]
+	CallForm                    // Text(Parts)
+	UnaryForm                   // Text Parts[0]
+	BinaryForm                  // Parts[0] Text Parts[1]
+	ListForm                    // [Parts]
+	ObjectForm                  // {Names[i]: Parts[i]}
+	ArrayForm                   // Parts[0].Names[i] = Parts[i+1]
 )
 
-// A syntax is a node of the tree that parse makes.
+// A syntax is a node of the tree that parse makes. Its word is the Text of its form.
 type syntax struct {
 	span
-	form  form
+	form  Form
 	word  token
 	value value.Value
 	parts []*syntax
@@ -134,12 +139,12 @@ func (p *parser) binary(level int) *syntax {
 	}
 	left := p.binary(level + 1)
 	for p.sees(levels[level]...) {
-		left = p.node(left.start, binaryForm, p.take(), left, p.binary(level+1))
+		left = p.node(left.start, BinaryForm, p.take(), left, p.binary(level+1))
 	}
 	return left
 }
 
-func (p *parser) node(start int, form form, word token, parts ...*syntax) *syntax {
+func (p *parser) node(start int, form Form, word token, parts ...*syntax) *syntax {
 	return &syntax{span: span{start, p.end}, form: form, word: word, parts: parts}
 }
 
@@ -151,11 +156,11 @@ func (p *parser) unary() *syntax {
 	defer func() { p.depth-- }()
 	if p.sees("!", "-") {
 		operator := p.take()
-		return p.node(operator.start, unaryForm, operator, p.unary())
+		return p.node(operator.start, UnaryForm, operator, p.unary())
 	}
 	base := p.postfix(p.primary())
 	if p.sees("^") {
-		return p.node(base.start, binaryForm, p.take(), base, p.unary())
+		return p.node(base.start, BinaryForm, p.take(), base, p.unary())
 	}
 	return base
 }
@@ -167,14 +172,14 @@ func (p *parser) postfix(tree *syntax) *syntax {
 			if p.next.kind != nameToken {
 				p.unexpected(`a field's name (write list[1] for a position, a["b c"] for other names)`)
 			}
-			tree = p.node(tree.start, fieldForm, p.take(), tree)
+			tree = p.node(tree.start, FieldForm, p.take(), tree)
 		case p.accept("["):
 			index := p.binary(0)
 			p.expect("]")
-			if index.form == literalForm && index.value.Kind() == value.Text {
-				tree = p.node(tree.start, fieldForm, index.word, tree)
+			if index.form == TextForm {
+				tree = p.node(tree.start, FieldForm, index.word, tree)
 			} else {
-				tree = p.node(tree.start, indexForm, token{}, tree, index)
+				tree = p.node(tree.start, IndexForm, token{}, tree, index)
 			}
 		default:
 			return tree
@@ -186,35 +191,37 @@ var keywords = map[string]value.Value{"true": value.OfBool(true), "false": value
 
 func (p *parser) primary() *syntax {
 	word := p.next
-	literal := func(v value.Value) *syntax { return &syntax{span: word.span, word: word, value: v} }
+	literal := func(form Form, v value.Value) *syntax {
+		return &syntax{span: word.span, form: form, word: word, value: v}
+	}
 	switch {
 	case word.kind == textToken:
-		return literal(value.OfText(p.take().text))
+		return literal(TextForm, value.OfText(p.take().text))
 	case word.kind == numberToken:
-		return literal(p.number(p.take()))
+		return literal(NumberForm, p.number(p.take()))
 	case word.kind == nameToken:
 		p.take()
 		if p.accept("(") {
-			return p.node(word.start, callForm, word, p.sequence(")", nil)...)
+			return p.node(word.start, CallForm, word, p.sequence(")", nil)...)
 		}
 		if v, isKeyword := keywords[strings.ToLower(word.text)]; isKeyword {
-			return literal(v)
+			return literal(KeywordForm, v)
 		}
-		return p.node(word.start, nameForm, word)
+		return p.node(word.start, NameForm, word)
 	case p.accept("("):
 		inner := p.binary(0)
 		p.expect(")")
 		return inner
 	case p.accept("["):
-		return p.node(word.start, listForm, word, p.sequence("]", nil)...)
+		return p.node(word.start, ListForm, word, p.sequence("]", nil)...)
 	case p.accept("{"):
 		var names []token
-		object := p.node(word.start, objectForm, word, p.sequence("}", &names)...)
+		object := p.node(word.start, ObjectForm, word, p.sequence("}", &names)...)
 		object.names = names
 		return object
 	}
 	p.unexpected("a value")
-	return literal(value.Value{})
+	return literal(KeywordForm, value.Value{})
 }
 
 func (p *parser) number(word token) value.Value {
@@ -249,7 +256,7 @@ func (p *parser) sequence(closing string, names *[]token) (parts []*syntax) {
 // assignments reads the rest of an array expression, whose first target has been read.
 func (p *parser) assignments(target *syntax) *syntax {
 	array := target.parts[0]
-	tree := p.node(target.start, arrayForm, token{}, array)
+	tree := p.node(target.start, ArrayForm, token{}, array)
 	for {
 		if !isArrayTarget(target) || !samePath(target.parts[0], array) {
 			p.fail(problem(target.span, "Not a field of the array", "Every name on the left must start with %s.", p.text[array.start:array.end]))
@@ -267,15 +274,15 @@ func (p *parser) assignments(target *syntax) *syntax {
 }
 
 func isArrayTarget(s *syntax) bool {
-	return s.form == fieldForm && s.parts[0].form == fieldForm && samePath(s, s)
+	return s.form == FieldForm && s.parts[0].form == FieldForm && samePath(s, s)
 }
 
 // samePath reports whether both are the same name, followed by the same fields.
 func samePath(a, b *syntax) bool {
-	for a.form == fieldForm && b.form == fieldForm && a.word.text == b.word.text {
+	for a.form == FieldForm && b.form == FieldForm && a.word.text == b.word.text {
 		a, b = a.parts[0], b.parts[0]
 	}
-	return a.form == nameForm && b.form == nameForm && a.word.text == b.word.text
+	return a.form == NameForm && b.form == NameForm && a.word.text == b.word.text
 }
 
 // Same reports whether two expressions differ at most in spacing and quotes.

@@ -65,12 +65,12 @@ func scan(text string, offset int, afterValue bool) (token, *Problem) {
 	}
 	remedy := `A field whose name holds such a character is read as source["its name"].`
 	for _, s := range strangers {
-		if strings.HasPrefix(rest, s.prefix) && !strings.HasPrefix(rest, "&&") && !strings.HasPrefix(rest, "||") {
+		if rest[0] == s.prefix[0] && strings.HasPrefix(rest, s.prefix) && !strings.HasPrefix(rest, "&&") && !strings.HasPrefix(rest, "||") {
 			return token{}, problem(span{start, start + len(s.prefix)}, "Unexpected "+s.prefix, "%s", s.remedy)
 		}
 	}
 	for _, symbol := range symbols {
-		if strings.HasPrefix(rest, symbol) {
+		if rest[0] == symbol[0] && strings.HasPrefix(rest, symbol) {
 			return take(symbolToken, len(symbol))
 		}
 	}

@@ -21,6 +21,7 @@ type Node struct {
 	// nothing else. It returns nil to leave the field to Eval.
 	Member func(name string) *Node
 
+	cell  *value.Value // of a variable
 	soFar func() *Node // only within a scope
 }
 
@@ -31,7 +32,7 @@ func Constant(v value.Value) *Node {
 
 // Variable returns a node that reads the cell, which may hold what value.Failed made.
 func Variable(t *Type, cell *value.Value) *Node {
-	return &Node{Type: t, Eval: func() (value.Value, error) { return cell.Result() }}
+	return &Node{Type: t, cell: cell, Eval: func() (value.Value, error) { return cell.Result() }}
 }
 
 // Field returns the node of one of n's fields, or nil if there cannot be such a field.
@@ -45,8 +46,11 @@ func (n *Node) Field(name string, arena *value.Arena) *Node {
 	if t == nil {
 		return nil
 	}
-	whole, key := n.Eval, value.Key{Name: name}
+	whole, cell, key := n.Eval, n.cell, value.Key{Name: name}
 	return &Node{Type: t, Eval: func() (value.Value, error) {
+		if cell != nil && cell.Kind() == value.Object { // spares most reads a call
+			return key.Get(arena, *cell)
+		}
 		v, err := whole()
 		if err != nil {
 			return v, err

@@ -14,7 +14,7 @@ func (c *compiler) field(s *syntax) *Node {
 		return c.within.element
 	}
 	holder, name := s.parts[0], s.word.text
-	if holder.form == nameForm {
+	if holder.form == NameForm {
 		if field := c.scope.growingField(holder.word.text, name); field != nil {
 			return field
 		}

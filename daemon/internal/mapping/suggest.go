@@ -15,6 +15,8 @@ type candidate struct {
 	path  string
 	names []string // of its steps, folded; the first is its root
 	t     *expr.Type
+	// whole has all the names below the root as one, and pair the last two.
+	whole, pair string
 }
 
 // Suggest returns an expression for each column that has a likely source among some
@@ -23,7 +25,7 @@ type candidate struct {
 func Suggest(columns []column.Column, names []*Name) []string {
 	var all []candidate
 	for _, name := range names {
-		all = candidates(all, candidate{name.Name, []string{fold(name.Name)}, name.Type}, name.Seen)
+		all = candidates(all, candidate{path: name.Name, names: []string{fold(name.Name)}, t: name.Type}, name.Seen)
 	}
 	suggestions := make([]string, len(columns))
 	for i, col := range columns {
@@ -69,10 +71,15 @@ func candidates(all []candidate, c candidate, seen *Seen) []candidate {
 	}
 	for _, name := range fields {
 		if len(all) < most {
-			all = candidates(all, candidate{expr.FieldOf(c.path, name), append(slices.Clip(c.names), fold(name)), c.t.Field(name)}, seen.Field(name))
+			all = candidates(all, c.field(name), seen.Field(name))
 		}
 	}
 	return all
+}
+
+func (c candidate) field(name string) candidate {
+	folded := fold(name)
+	return candidate{expr.FieldOf(c.path, name), append(slices.Clip(c.names), folded), c.t.Field(name), c.whole + folded, c.names[len(c.names)-1] + folded}
 }
 
 // likeness scores a path against a column's folded name; 0 is none. Shorter paths win ties.
@@ -80,10 +87,10 @@ func (c candidate) likeness(wanted string) int {
 	last, score := c.names[len(c.names)-1], 0
 	switch {
 	case wanted == "":
-	case strings.Join(c.names[1:], "") == wanted, len(c.names) == 1 && last == wanted && !c.t.Is(value.Object):
+	case c.whole == wanted, len(c.names) == 1 && last == wanted && !c.t.Is(value.Object):
 		score = 4
 	case len(c.names) == 1:
-	case c.names[len(c.names)-2]+last == wanted: // customer.id for customer_id
+	case c.pair == wanted: // customer.id for customer_id
 		score = 3
 	case last == wanted:
 		score = 2
@@ -98,11 +105,14 @@ func oneLetterMore(a, b string) bool {
 	if len(a) < len(b) {
 		a, b = b, a
 	}
+	if len(a) != len(b)+1 {
+		return false
+	}
 	i := 0
 	for i < len(b) && a[i] == b[i] {
 		i++
 	}
-	return len(a) == len(b)+1 && a[i+1:] == b[i:] && !unicode.IsDigit(rune(a[i]))
+	return a[i+1:] == b[i:] && !unicode.IsDigit(rune(a[i]))
 }
 
 // fold makes orderId, order_id and "Order ID" the same.

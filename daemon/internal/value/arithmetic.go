@@ -2,6 +2,7 @@ package value
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -171,7 +172,7 @@ func Power(a, b Value) (Value, error) {
 		case y.Cmp(apd.New(5, -1)) == 0:
 			return approximate(d, squareRoot(d, x))
 		}
-		condition, err := spare.Pow(d, x, y)
+		condition, err := precisionOfPower(x, y, whole).Pow(d, x, y)
 		if err == nil {
 			condition, err = approximate(d, condition)
 		}
@@ -180,6 +181,17 @@ func Power(a, b Value) (Value, error) {
 		}
 		return condition, nil
 	})
+}
+
+// precisionOfPower has only a few digits to spare for a fractional power, whose time
+// grows quickly with them. It is never exact, and a float tells its size.
+func precisionOfPower(x, y *apd.Decimal, whole bool) *apd.Context {
+	base, _ := x.Float64()
+	exponent, _ := y.Float64()
+	if size := exponent * math.Log10(base); !whole && math.Abs(size) < column.MaxPrecision {
+		return spare.WithPrecision(uint32(max(size, 0)) + smallDigits + 7)
+	}
+	return spare
 }
 
 // squareRoot is many times faster than apd's, as it works on whole numbers. It cuts
@@ -222,7 +234,7 @@ func approximate(d *apd.Decimal, condition apd.Condition) (_ apd.Condition, err 
 	}
 	if condition.Inexact() || d.NumDigits() > column.MaxPrecision {
 		condition |= apd.Inexact
-		_, err = digits(max(wholeDigits(d), 0) + smallDigits).Round(d, d)
+		_, err = digits(max(wholeDigits(d), 0)+smallDigits).Round(d, d)
 		d.Reduce(d)
 	}
 	return condition, err
@@ -241,7 +253,7 @@ func compute(a, b Value, again func(a, b Value) (Value, error), floats func(x, y
 	if !a.kind.IsNumeric() || !b.kind.IsNumeric() {
 		x, errX := AsNumber(a)
 		y, errY := AsNumber(b)
-		if err := first(errX, errY); err != nil || x.kind == Null || y.kind == Null {
+		if err := cmp.Or(errX, errY); err != nil || x.kind == Null || y.kind == Null {
 			return Value{}, err
 		}
 		return again(x, y)
@@ -249,14 +261,14 @@ func compute(a, b Value, again func(a, b Value) (Value, error), floats func(x, y
 	if a.kind == Float || b.kind == Float {
 		x, errX := a.Float64()
 		y, errY := b.Float64()
-		if err := first(errX, errY); err != nil {
+		if err := cmp.Or(errX, errY); err != nil {
 			return Value{}, err
 		}
 		return OfFloat(floats(x, y))
 	}
 	x, errX := a.Decimal()
 	y, errY := b.Decimal()
-	if err := first(errX, errY); err != nil {
+	if err := cmp.Or(errX, errY); err != nil {
 		return Value{}, err
 	}
 	var d apd.Decimal
@@ -268,11 +280,4 @@ func compute(a, b Value, again func(a, b Value) (Value, error), floats func(x, y
 		}
 	}
 	return Value{}, fmt.Errorf("computing with %s and %s: %w", a, b, err)
-}
-
-func first(a, b error) error {
-	if a != nil {
-		return a
-	}
-	return b
 }

@@ -72,7 +72,7 @@ func equalObjects(a, b Value) (bool, error) {
 		}
 		x, errX := a.Member(i)
 		y, errY := b.Member(j)
-		if err := first(errX, errY); err != nil {
+		if err := cmp.Or(errX, errY); err != nil {
 			return false, err
 		}
 		if equal, err := Equal(x, y); !equal {
@@ -102,7 +102,7 @@ func Compare(a, b Value) (order int, ordered bool, err error) {
 	case a.kind.IsTime() && (b.kind.IsTime() || b.kind == Text), b.kind.IsTime() && a.kind == Text:
 		x, errX := AsTime(a, Timestamp)
 		y, errY := AsTime(b, Timestamp)
-		return cmp.Compare(x.n, y.n), x.kind != Null && y.kind != Null, first(errX, errY)
+		return cmp.Compare(x.n, y.n), x.kind != Null && y.kind != Null, cmp.Or(errX, errY)
 	case a.kind == Bool && b.kind == Bool:
 		return cmp.Compare(a.n, b.n), true, nil
 	}
@@ -112,7 +112,7 @@ func Compare(a, b Value) (order int, ordered bool, err error) {
 func compareNumbers(a, b Value) (int, bool, error) {
 	a, errA := AsNumber(a)
 	b, errB := AsNumber(b)
-	if err := first(errA, errB); err != nil || a.kind == Null || b.kind == Null {
+	if err := cmp.Or(errA, errB); err != nil || a.kind == Null || b.kind == Null {
 		return 0, false, err
 	}
 	if x, y, _, ok := align(a, b); ok {
@@ -126,7 +126,7 @@ func compareNumbers(a, b Value) (int, bool, error) {
 	}
 	x, errX := a.Decimal()
 	y, errY := b.Decimal()
-	if err := first(errX, errY); err != nil {
+	if err := cmp.Or(errX, errY); err != nil {
 		return 0, false, err
 	}
 	return x.Cmp(y), true, nil
