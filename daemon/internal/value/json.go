@@ -1,18 +1,10 @@
 package value
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
-
-// MaxDepth is how deeply the lists and objects of a record may nest.
-const MaxDepth = 256
-
-var errTooDeep = fmt.Errorf("it is nested deeper than the limit of %d levels", MaxDepth)
 
 // maxJSONBytes bounds one value as JSON. Values share their parts, so a small one can be long.
 const maxJSONBytes = 256 << 20
@@ -73,18 +65,4 @@ func appendJSON(dst []byte, v Value, limit int) (_ []byte, err error) {
 		return append(dst, v.Text()...), nil
 	}
 	return AppendText(dst, v)
-}
-
-// explainJSON words the tokenizer's errors for users.
-func explainJSON(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("invalid JSON: it ends before it is complete")
-	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		if strings.Contains(syntax.Err.Error(), "UTF-8") {
-			return fmt.Errorf("invalid JSON at byte %d: the text is not UTF-8; save it as UTF-8, or set the source's encoding", syntax.ByteOffset+1)
-		}
-		return fmt.Errorf("invalid JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
-	}
-	return fmt.Errorf("invalid JSON: %w", err)
 }

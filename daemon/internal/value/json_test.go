@@ -21,7 +21,8 @@ func TestBadJSONNamesItsFault(t *testing.T) {
 	var reader JSONReader
 	for text, part := range map[string]string{
 		``: "ends before", `{"a":`: "ends before", `[1`: "ends before", `1 2`: "more text", `[1,]`: "byte", `[1}`: "byte", `{1:2}`: "byte", `]`: "byte",
-		`{"a":1,"a":2}`: "twice", "\"\xff\"": "UTF-8", strings.Repeat("[", MaxDepth+1): "nested deeper",
+		`{"a":1,"a":2}`: "twice", "\"\xff\"": "UTF-8", strings.Repeat("[", 20000): "nested deeper",
+		strings.Repeat("[", MaxDepth+1) + strings.Repeat("]", MaxDepth+1): "nested deeper",
 	} {
 		if _, err := reader.Read(new(Arena), text); err == nil || !strings.Contains(err.Error(), part) {
 			t.Errorf("%.20s: %v; want an error with %q", text, err, part)

@@ -1,13 +1,12 @@
 package value
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"math/bits"
 	"slices"
+	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/xxh3"
 )
@@ -37,10 +36,8 @@ type Packer struct {
 	columns []*packingColumn // the first holds the records; parents precede their children
 	spare   []*packingColumn
 
-	decoder jsontext.Decoder
-	input   bytes.Buffer
+	tokens
 	members []byte // a stack: the member columns of the objects being read
-	scratch []byte
 }
 
 // A packingColumn gathers the values of one path.
@@ -86,23 +83,19 @@ func (p *Packer) Add(text []byte) (length int, hash uint64, err error) {
 	if len(p.columns) == 0 {
 		p.newColumn(0)
 	}
-	p.input = *bytes.NewBuffer(text)
-	// Columns notice a repeated name for less than the tokenizer does.
-	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true))
-	root := p.columns[0]
-	token, err := p.decoder.ReadToken()
-	if err != nil {
-		root.put(tagLiteral, 0)
-		return 0, 0, explainJSON(err)
+	switch length, err = p.start(text); {
+	case err != nil:
+		err = explainJSON(err)
+	case p.next() != '{':
+		err = errors.New("a record must be a JSON object")
+	default:
+		if hash = p.value(p.columns[0], 0); p.err != nil {
+			return 0, 0, explainJSON(p.err)
+		}
+		return length, hash, nil
 	}
-	if token.Kind() != '{' {
-		root.put(tagLiteral, 0)
-		return 0, 0, errors.New("a record must be a JSON object")
-	}
-	if hash, err = p.object(root, 1); err != nil {
-		return 0, 0, explainJSON(err)
-	}
-	return int(p.decoder.InputOffset()), hash, nil
+	p.columns[0].put(tagLiteral, 0)
+	return 0, 0, err
 }
 
 func (p *Packer) newColumn(parent int) *packingColumn {
@@ -122,103 +115,88 @@ func (c *packingColumn) put(tag, size int) {
 
 // value packs the next value into c. It puts one there even if it fails, so that
 // the columns stay in step for the records that follow.
-func (p *Packer) value(c *packingColumn, depth int) (uint64, error) {
-	kind := p.decoder.PeekKind()
-	if kind == '{' || kind == '[' {
-		_, err := p.decoder.ReadToken()
-		if depth >= MaxDepth {
-			err = errTooDeep
-		}
-		switch {
-		case err != nil:
+func (p *Packer) value(c *packingColumn, depth int) uint64 {
+	var data []byte
+	tag := tagNumber
+	switch first := p.next(); first {
+	case '{', '[':
+		switch p.at++; {
+		case depth >= MaxDepth:
 			c.put(tagLiteral, 0)
-			return 0, err
-		case kind == '{':
+			p.err = errTooDeep
+			return 0
+		case first == '{':
 			return p.object(c, depth+1)
 		}
 		return p.list(c, depth+1)
-	}
-	raw, err := p.decoder.ReadValue()
-	tag := tagNumber
-	switch {
-	case err != nil, kind == 'n':
+	case 'n':
+		p.at += len("null")
 		c.put(tagLiteral, 0)
-		return 1, err
-	case kind == 'f':
+		return 1
+	case 'f':
+		p.at += len("false")
 		c.put(tagLiteral, 1)
-		return 2, nil
-	case kind == 't':
+		return 2
+	case 't':
+		p.at += len("true")
 		c.put(tagLiteral, 2)
-		return 3, nil
-	case kind == '"':
-		tag, raw = tagText, p.unquote(raw)
+		return 3
+	case '"':
+		tag = tagText
+		data, _ = p.string()
+	default:
+		data = p.word()
 	}
-	c.put(tag, len(raw))
-	c.data = append(c.data, raw...)
-	return xxh3.Hash(raw) + uint64(tag), nil
+	c.put(tag, len(data))
+	c.data = append(c.data, data...)
+	return xxh3.Hash(data) + uint64(tag)
 }
 
-func (p *Packer) unquote(quoted []byte) []byte {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return quoted[1 : len(quoted)-1]
-	}
-	p.scratch, _ = jsontext.AppendUnquote(p.scratch[:0], quoted) // the tokenizer has checked it
-	return p.scratch
-}
-
-func (p *Packer) list(c *packingColumn, depth int) (hash uint64, err error) {
+func (p *Packer) list(c *packingColumn, depth int) (hash uint64) {
 	if c.elements == nil {
 		c.elements = p.newColumn(c.number)
 	}
 	length := 0
-	for ; err == nil && p.decoder.PeekKind() != ']'; length++ {
-		var element uint64
-		element, err = p.value(c.elements, depth)
-		hash = mix(hash, element)
+	for ; p.err == nil && p.next() != ']'; length++ {
+		hash = mix(hash, p.value(c.elements, depth))
 	}
+	p.at++
 	c.put(tagList, length)
-	if err == nil {
-		_, err = p.decoder.ReadToken()
-	}
-	return mix(hash, tagList), err
+	return mix(hash, tagList)
 }
 
-func (p *Packer) object(c *packingColumn, depth int) (hash uint64, err error) {
+func (p *Packer) object(c *packingColumn, depth int) (hash uint64) {
 	c.objects++
 	start, guess := len(p.members), &c.first
-	for err == nil && p.decoder.PeekKind() != '}' {
-		var quoted []byte
-		if quoted, err = p.decoder.ReadValue(); err != nil {
-			break
-		}
-		if *guess == nil || (*guess).quoted != string(quoted) {
-			*guess = p.member(c, quoted)
-		}
+	for p.err == nil && p.next() != '}' {
 		member := *guess
+		if member != nil && strings.HasPrefix(stringOf(p.text[p.at:]), member.quoted) {
+			p.at += len(member.quoted)
+		} else {
+			member = p.member(c)
+			*guess = member
+		}
 		if member.owner == c.objects {
-			err = errRepeated(member.name)
+			p.err = errRepeated(member.name)
 			break
 		}
 		member.owner, guess = c.objects, &member.next
 		p.members = binary.AppendUvarint(p.members, uint64(member.number))
-		var content uint64
-		content, err = p.value(member, depth)
-		hash += mix(member.hash, content)
+		hash += mix(member.hash, p.value(member, depth))
 	}
+	p.at++
 	c.put(tagObject, c.shape(p.members[start:]))
 	p.members = p.members[:start]
-	if err == nil {
-		_, err = p.decoder.ReadToken()
-	}
-	return mix(hash, tagObject), err
+	return mix(hash, tagObject)
 }
 
-func (p *Packer) member(c *packingColumn, quoted []byte) *packingColumn {
-	name := p.unquote(quoted)
+func (p *Packer) member(c *packingColumn) *packingColumn {
+	start := p.at
+	name, _ := p.string()
 	member := c.members[string(name)]
 	if member == nil {
 		member = p.newColumn(c.number)
-		member.name, member.quoted, member.hash = string(name), string(quoted), xxh3.Hash(name)
+		member.name, member.quoted, member.hash = string(name), string(p.text[start:p.at]), xxh3.Hash(name)
 		if c.members == nil {
 			c.members = map[string]*packingColumn{}
 		}
