@@ -5,7 +5,6 @@ package ingest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -153,89 +152,6 @@ func (in *Intake) run(ctx context.Context, produce func(context.Context, func(*b
 			Close: func() { in.preparers.Put(p) },
 		}
 	}, in.save)
-}
-
-func (in *Intake) save(b *batch) error {
-	for i, p := range b.pieces {
-		var counts store.Intake
-		err := in.store.Append(in.source.Name, func(a *store.Appender) (err error) {
-			if i == 0 && b.before != nil {
-				err = b.before(a)
-			}
-			if i == len(b.pieces)-1 && b.after != nil {
-				err = errors.Join(err, b.after(a))
-			}
-			return errors.Join(err, in.offer(a, p, &counts))
-		})
-		if err != nil {
-			return err
-		}
-		in.change(func(p *Progress) { p.Intake = p.Plus(counts) })
-		if in.Stored != nil {
-			in.Stored(counts)
-		}
-	}
-	if b.stored != nil {
-		b.stored()
-	}
-	return nil
-}
-
-func (in *Intake) offer(a *store.Appender, p *piece, counts *store.Intake) error {
-	count := func(it *item, one store.Intake) {
-		if *counts = counts.Plus(one); it.tally != nil {
-			*it.tally = it.tally.Plus(one)
-		}
-	}
-	a.Offered = in.offered
-	taken := make([]record, 0, len(p.records))
-	for _, r := range p.records {
-		if in.rows.shares(r.Offer) {
-			p.reject(r.item, "identity", errSharedRow)
-			continue
-		}
-		v, err := a.Offer(r.Offer)
-		switch {
-		case errors.Is(err, store.ErrRankType):
-			p.reject(r.item, "version_by", err)
-		case err != nil:
-			return err
-		case v == nil:
-			count(r.item, store.Intake{Read: 1, Unchanged: 1})
-		default:
-			count(r.item, store.Intake{Read: 1, Stored: 1})
-			taken = append(taken, r)
-			in.watchRepeats(v)
-		}
-	}
-	for _, r := range p.rejections {
-		forgotten, err := a.Forgotten(r.item.id)
-		if forgotten {
-			count(r.item, store.Intake{Read: 1, Unchanged: 1})
-		} else if count(r.item, store.Intake{Read: 1, Rejected: 1}); err == nil {
-			err = a.Reject(r.Rejection)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if 0 < len(taken) && len(taken) < len(p.records) {
-		p.packed = repack(&in.packer, taken)
-	}
-	return a.Seal(p.packed)
-}
-
-// watchRepeats notes the first ID that one file has twice, with other content.
-func (in *Intake) watchRepeats(v *store.Version) {
-	if v.Origin != in.origin || in.originStart == 0 {
-		in.origin, in.originStart = v.Origin, v.Seq
-	}
-	if v.Previous < in.originStart || v.Origin == "" || v.Line == 0 || v.Deleted || in.source.VersionBy != nil || in.repeats {
-		return
-	}
-	in.repeats = true
-	in.note(fmt.Sprintf("%s has the ID %q more than once, with other content, so the last one is the record's latest version. "+
-		"If those are different records, the identity may lack a part; if they are versions, set version_by.", v.Origin, v.ID))
 }
 
 // note says a thing once, also when a read is tried again.

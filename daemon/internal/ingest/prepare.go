@@ -17,12 +17,14 @@ import (
 	"github.com/reprise-data/reprise/sdk"
 )
 
-// A piece is as much of a batch as one transaction takes.
+// A piece is as much of a batch as one transaction takes, as a rule.
 type piece struct {
 	records    []record
-	packed     []byte // the records, on the bet that the store takes them all
+	packed     []byte // the records, on the bet that the store takes them all at once
 	rejections []rejection
 }
+
+func (p *piece) isEmpty() bool { return len(p.records)+len(p.rejections) == 0 }
 
 type record struct {
 	store.Offer

@@ -111,7 +111,7 @@ func (in *Intake) Adopt(ctx context.Context) error {
 			if r.Field != "" {
 				rejections, bytes = append(rejections, r), bytes+len(r.Raw)
 			}
-			if len(rejections) < store.MaxAppend/2 && bytes < 2<<20 {
+			if len(rejections) < store.SureToFit && bytes < 2<<20 {
 				return nil
 			}
 			return flush()

@@ -152,7 +152,7 @@ func (in *Intake) deleteAbsent(ctx context.Context, s *store.Snapshot, latest *s
 	return store.Scan(ctx, s, in.source.Name, latest, func(*store.Reader) store.Work[[]deletions] {
 		packer := new(value.Packer)
 		return store.Work[[]deletions]{Work: func(_ context.Context, versions []store.Version) (all []deletions, _ error) {
-			for part := range slices.Chunk(versions, store.MaxAppend) {
+			for part := range slices.Chunk(versions, store.SureToFit) {
 				d, err := packDeletions(packer, part)
 				if err != nil {
 					return nil, err

@@ -34,7 +34,7 @@ func (s *Store) SaveToken(token *Token) error {
 
 // DeleteToken removes a token.
 func (s *Store) DeleteToken(name string) error {
-	return s.update(func(t *txn) error { return t.badger.Delete(tokenKey(name)) })
+	return s.update(func(t *txn) error { return t.delete(tokenKey(name)) })
 }
 
 // Tokens returns every token, in the order of their names.

@@ -10,9 +10,12 @@ import (
 	"github.com/reprise-data/reprise/daemon/internal/value"
 )
 
-// MaxAppend is how many records and rejections one Append takes. With the limits on
-// IDs and ranks, that many fit a transaction of Badger's.
-const MaxAppend = 2048
+const (
+	// MaxAppend is how many records one Append takes, unless it is Full sooner.
+	MaxAppend = 2048
+	// SureToFit is how many fit one Append, however long their IDs, ranks or reasons.
+	SureToFit = 256
+)
 
 // A Head is the index's entry for a record.
 type Head struct {
@@ -89,10 +92,18 @@ type Appender struct {
 	*txn
 	store      *Store
 	source     string
+	sieved     bool
 	state      Source
 	now        int64
 	versions   []Version
 	superseded map[uint64][]byte
+}
+
+// appending is held by a source's Appender. Badger's conflict detection is off, so each
+// key needs a single writer.
+type appending struct {
+	sync.Mutex
+	sieved bool // the sieve has all of the source's records
 }
 
 // Append runs add, and stores all that it did, durably, or none of it.
@@ -105,15 +116,17 @@ func (s *Store) Append(source string, add func(*Appender) error) error {
 
 // change is Append for work that gives back more room than it takes.
 func (s *Store) change(source string, add func(*Appender) error) error {
-	lock, _ := s.appending.LoadOrStore(source, new(sync.Mutex))
-	lock.(*sync.Mutex).Lock()
-	defer lock.(*sync.Mutex).Unlock()
+	entry, _ := s.appending.LoadOrStore(source, new(appending))
+	own := entry.(*appending)
+	own.Lock()
+	defer own.Unlock()
 	return s.update(func(t *txn) error {
 		state, err := t.Source(source)
 		if err != nil {
 			return err
 		}
-		a := &Appender{txn: t, store: s, source: source, state: state, superseded: map[uint64][]byte{}}
+		own.sieved = own.sieved || state.Head == 0
+		a := &Appender{txn: t, store: s, source: source, sieved: own.sieved, state: state, superseded: map[uint64][]byte{}}
 		a.now = max(time.Now().UnixMicro(), state.CollectedAt+1)
 		if err := add(a); err != nil {
 			return err
@@ -125,6 +138,9 @@ func (s *Store) change(source string, add func(*Appender) error) error {
 	})
 }
 
+// Full reports whether no more may be offered or rejected.
+func (a *Appender) Full() bool { return a.full() }
+
 // Offer takes a record as a new version, which is valid until the next offer. It
 // returns nil if the store has the record as it is, or has been told to forget it.
 func (a *Appender) Offer(o Offer) (v *Version, err error) {
@@ -132,9 +148,11 @@ func (a *Appender) Offer(o Offer) (v *Version, err error) {
 		return nil, err
 	}
 	k := headKey(a.source, o.ID)
-	head, err := a.head(k)
-	if err != nil {
-		return nil, err
+	var head Head
+	if !a.sieved || a.store.sieve.add(k) {
+		if head, err = a.head(k); err != nil {
+			return nil, err
+		}
 	}
 	if a.Offered != nil {
 		a.Offered.Add(cmp.Or(head.First, a.state.Head+1))
@@ -202,9 +220,11 @@ func (a *Appender) has(k key, head Head, o Offer) (bool, error) {
 func (a *Appender) supersede(id string, seq Seq, hash uint64, rank string) (err error) {
 	bits := a.superseded[seq/pageSeqs]
 	if bits == nil {
-		if bits, err = a.get(supersededKey(a.source, seq/pageSeqs)); err != nil {
+		k := supersededKey(a.source, seq/pageSeqs)
+		if bits, err = a.get(k); err != nil {
 			return err
 		}
+		a.reserve(len(k) + pageSeqs/8) // Seal sets it
 		if bits == nil {
 			bits = make([]byte, pageSeqs/8)
 		}

@@ -35,7 +35,7 @@ func (a *Appender) Reject(r *Rejection) error {
 }
 
 // Unreject forgets a rejection, so that its input can be offered again.
-func (a *Appender) Unreject(r *Rejection) error { return a.badger.Delete(r.key(a.source)) }
+func (a *Appender) Unreject(r *Rejection) error { return a.delete(r.key(a.source)) }
 
 // A Mark is a place in a list, from which a later visit can go on. Nil is the start.
 type Mark []byte
@@ -118,7 +118,7 @@ func (c *ErrorChanges) Bytes() (n int) {
 
 func (c *ErrorChanges) apply(t *txn, owner string) error {
 	for _, s := range c.Cleared {
-		if err := t.badger.Delete(s.key(owner)); err != nil {
+		if err := t.delete(s.key(owner)); err != nil {
 			return err
 		}
 	}

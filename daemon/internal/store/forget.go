@@ -56,7 +56,7 @@ func (s *Snapshot) Forgetting() (*Forgetting, error) {
 func (s *Store) SaveForgetting(job *Forgetting) error {
 	return s.update(func(t *txn) error {
 		if job == nil {
-			return t.badger.Delete(forgettingKey())
+			return t.delete(forgettingKey())
 		}
 		return t.setJSON(forgettingKey(), job)
 	})
@@ -87,7 +87,7 @@ func (a *Appender) Forgotten(id string) (bool, error) {
 // Block gives each record an empty deletion as its last version, and keeps its ID from
 // returning. Delivering that takes the record out of merge tables, and out of joins.
 func (s *Store) Block(source string, ids []string) error {
-	for ids := range slices.Chunk(ids, MaxAppend/2) {
+	for ids := range slices.Chunk(ids, SureToFit) {
 		err := s.change(source, func(a *Appender) error {
 			var packer value.Packer
 			for _, id := range ids {
@@ -145,7 +145,7 @@ func (s *Store) EraseRecords(ctx context.Context, source string, ids []string) e
 			return err
 		}
 	}
-	for ids := range slices.Chunk(ids, MaxAppend) {
+	for ids := range slices.Chunk(ids, SureToFit) {
 		if err := s.change(source, func(a *Appender) error { return a.dropHeads(ids) }); err != nil {
 			return err
 		}
@@ -158,7 +158,7 @@ func (a *Appender) dropHeads(ids []string) error {
 		head, err := a.Head(a.source, id)
 		if err == nil && head.Versions > 0 { // Block has made it a deletion
 			a.state.Records, a.state.Deleted = a.state.Records-1, a.state.Deleted-1
-			err = a.badger.Delete(headKey(a.source, id))
+			err = a.delete(headKey(a.source, id))
 		}
 		if err != nil {
 			return err
@@ -217,7 +217,7 @@ func amend[T any](s *Store, prefix key, change func(*T)) error {
 		if change(after); reflect.DeepEqual(before, after) {
 			return nil
 		}
-		return s.current.db.Update(func(t *badger.Txn) error { return (&txn{t}).setJSON(item.KeyCopy(nil), after) })
+		return s.current.update(func(t *txn) error { return t.setJSON(item.KeyCopy(nil), after) })
 	})
 }
 

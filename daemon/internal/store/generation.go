@@ -65,18 +65,27 @@ func (g *generation) close() error {
 	return os.WriteFile(filepath.Join(g.dir, fmt.Sprintf("%06d.vlog", last+1)), make([]byte, headerBytes), 0o600)
 }
 
+const (
+	// A memtable is most of the memory that a growing store takes, and bounds a transaction.
+	memtableBytes    = 16 << 20
+	transactionBytes = memtableBytes * 15 / 100
+	// A larger value goes to the value log, and takes no room in either.
+	valueThreshold = 4 << 10
+)
+
 // tuning keeps memory flat as the store grows. Blocks come compressed, and every
 // commit is synced.
 func tuning(dir string, key []byte) badger.Options {
 	o := badger.DefaultOptions(dir).
 		WithSyncWrites(true).
 		WithDetectConflicts(false).
+		WithMemTableSize(memtableBytes).
 		WithNumMemtables(2).
 		WithNumCompactors(2).
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
 		WithBloomFalsePositive(0.001).
-		WithValueThreshold(4 << 10).
+		WithValueThreshold(valueThreshold).
 		WithValueLogFileSize(256 << 20).
 		WithMetricsEnabled(false).
 		WithLogger(logger{})

@@ -67,7 +67,7 @@ func (r *repacker) flush() (err error) {
 		data, last := encodeBlock(r.versions, r.packer.AppendPacked(nil)), len(r.keys)-1
 		err = r.store.change(r.source, func(a *Appender) (err error) {
 			for _, k := range r.keys[:last] {
-				err = errors.Join(err, a.badger.Delete(k))
+				err = errors.Join(err, a.delete(k))
 			}
 			a.state.Erased += r.erased
 			return errors.Join(err, a.set(r.keys[last], data), a.setJSON(sourceKey(r.source), a.state))

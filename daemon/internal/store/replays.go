@@ -89,7 +89,7 @@ func (s *Store) SaveReplay(r *Replay) error {
 		if r.State == Running {
 			return errors.Join(err, t.setJSON(runningKey().number(r.ID), r.ID))
 		}
-		return errors.Join(err, t.badger.Delete(runningKey().number(r.ID)))
+		return errors.Join(err, t.delete(runningKey().number(r.ID)))
 	})
 }
 

@@ -42,7 +42,7 @@ func (s *Store) SaveRun(source string, r *Run) error {
 		number := t.last(runsKey(source)) + 1
 		err := t.setJSON(runsKey(source).number(number), r)
 		if number > keptRuns {
-			err = errors.Join(err, t.badger.Delete(runsKey(source).number(number-keptRuns)))
+			err = errors.Join(err, t.delete(runsKey(source).number(number-keptRuns)))
 		}
 		return err
 	})

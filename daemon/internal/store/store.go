@@ -44,9 +44,9 @@ type Store struct {
 	writing sync.RWMutex
 	mutex   sync.Mutex // over current
 	current *generation
-	// appending holds a mutex for each source. Badger's conflict detection is off, so
-	// each key needs a single writer.
-	appending sync.Map
+
+	appending sync.Map // by source
+	sieve     sieve
 }
 
 // Exists reports whether a folder holds a store.

@@ -43,7 +43,7 @@ func TestTheLargestAppendFitsATransaction(t *testing.T) {
 	s := open(t, t.TempDir())
 	defer s.Close()
 	for round := range uint64(2) {
-		offers := make([]Offer, MaxAppend)
+		offers := make([]Offer, SureToFit)
 		for i := range offers {
 			offers[i] = Offer{ID: fmt.Sprintf("%01024d", i), Hash: round, Rank: fmt.Sprintf("s%01024d", round)}
 		}
@@ -53,12 +53,29 @@ func TestTheLargestAppendFitsATransaction(t *testing.T) {
 	}
 	// The largest values that Badger keeps with their keys.
 	if err := s.Append("s", func(a *Appender) (err error) {
-		for line := range int64(MaxAppend) {
+		for line := int64(0); !a.Full(); line++ {
 			err = errors.Join(err, a.Reject(&Rejection{Origin: strings.Repeat("o", 256), Line: line, Raw: make([]byte, 2800)}))
 		}
 		return err
 	}); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestACommitListsMoreErrorsThanATransactionHolds(t *testing.T) {
+	s := open(t, t.TempDir())
+	defer s.Close()
+	for table, idBytes := range map[string]int{"long": 1024, "many": 1} {
+		intent := &Intent{Table: Table{ID: table}}
+		for i := range 30_000 / min(idBytes, 10) {
+			intent.Errors.Listed = append(intent.Errors.Listed, Error{Subject: Subject{Source: "s", ID: fmt.Sprintf("%0*d", idBytes, i)}})
+		}
+		err := s.Apply(intent)
+		snapshot := s.Snapshot()
+		listed, errCount := snapshot.CountErrors(table, "s", -1)
+		if snapshot.Close(); errors.Join(err, errCount) != nil || listed != int64(len(intent.Errors.Listed)) {
+			t.Errorf("%s: %d are listed: %v, %v", table, listed, err, errCount)
+		}
 	}
 }
 

@@ -94,9 +94,13 @@ func (s *Store) Intend(intent *Intent) error {
 
 // Apply makes an intent true, and deletes the saved one.
 func (s *Store) Apply(intent *Intent) error {
-	return s.update(func(t *txn) error {
+	return s.updateInOrder(func(t *txn) error {
 		id := intent.Table.ID
-		err := errors.Join(t.setJSON(tableKey(id), intent.Table), intent.Errors.apply(t, id), t.badger.Delete(intentKey(id)))
+		if err := intent.Errors.apply(t, id); err != nil {
+			return err
+		}
+		t.spill = nil // the rest changes together
+		err := errors.Join(t.setJSON(tableKey(id), intent.Table), t.delete(intentKey(id)))
 		if intent.Task != nil {
 			err = errors.Join(err, t.setJSON(intent.Task.key(), intent.Task))
 		}

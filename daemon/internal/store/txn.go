@@ -16,7 +16,11 @@ import (
 // A txn reads and writes values that end with a checksum of themselves and their key.
 // Badger's own checksums are off by default, and a failed read of its value log gives
 // an empty value and no error.
-type txn struct{ badger *badger.Txn }
+type txn struct {
+	badger *badger.Txn
+	bytes  int        // roughly what Badger counts against its limit
+	spill  *badger.DB // if set, a full transaction is committed and another begun
+}
 
 const checksumBytes = 4
 
@@ -34,7 +38,25 @@ func damaged(k []byte) error {
 func (s *Store) update(change func(*txn) error) error {
 	s.writing.RLock()
 	defer s.writing.RUnlock()
-	return s.current.db.Update(func(t *badger.Txn) error { return change(&txn{t}) })
+	return s.current.update(change)
+}
+
+func (g *generation) update(change func(*txn) error) error {
+	t := &txn{badger: g.db.NewTransaction(true)}
+	defer func() { t.badger.Discard() }()
+	if err := change(t); err != nil {
+		return err
+	}
+	return t.badger.Commit()
+}
+
+// updateInOrder is update for a change that may not fit a transaction. A crash leaves a
+// first part of it, so it must be safe to repeat and end with what says that it is done.
+func (s *Store) updateInOrder(change func(*txn) error) error {
+	return s.update(func(t *txn) error {
+		t.spill = s.current.db
+		return change(t)
+	})
 }
 
 // A Snapshot is the store at one moment. Goroutines may share it.
@@ -48,7 +70,7 @@ func (s *Store) Snapshot() *Snapshot {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.current.snapshots.Add(1)
-	return &Snapshot{&txn{s.current.db.NewTransaction(false)}, s.current}
+	return &Snapshot{&txn{badger: s.current.db.NewTransaction(false)}, s.current}
 }
 
 // Close ends the snapshot, after the readers that were made from it.
@@ -59,8 +81,33 @@ func (s *Snapshot) Close() {
 
 // set takes over k and data.
 func (t *txn) set(k key, data []byte) error {
+	if err := t.makeRoom(len(k) + min(len(data), valueThreshold)); err != nil {
+		return err
+	}
 	return t.badger.Set(k, seal(k, data))
 }
+
+func (t *txn) delete(k key) error {
+	if err := t.makeRoom(len(k)); err != nil {
+		return err
+	}
+	return t.badger.Delete(k)
+}
+
+// full leaves room for a few more entries of the largest size.
+func (t *txn) full() bool { return t.bytes > transactionBytes-64<<10 }
+
+func (t *txn) makeRoom(bytes int) (err error) {
+	if t.spill != nil && t.full() {
+		err = t.badger.Commit()
+		t.badger, t.bytes = t.spill.NewTransaction(true), 0
+	}
+	t.reserve(bytes)
+	return err
+}
+
+// reserve counts an entry. Badger also limits their number, as if each had 96 bytes.
+func (t *txn) reserve(bytes int) { t.bytes += bytes + 96 }
 
 func seal(k, data []byte) []byte { return binary.LittleEndian.AppendUint32(data, checksum(k, data)) }
 

@@ -26,6 +26,15 @@ const (
 	tagBits = 3
 )
 
+// Where names are data, a column for each would cost far more than its values. Past these
+// numbers, an object's first new name and all that follows it go into one list, in which
+// names and values alternate. That list is the object's last member.
+const (
+	maxColumns   = 1 << 14 // of a block
+	spareMembers = 256     // of one path, beyond twice those of its first object
+	restName     = "\xff"  // no JSON has it
+)
+
 // pageBytes is the least that is compressed at once. Smaller columns share a page.
 const pageBytes = 8 << 10
 
@@ -38,6 +47,7 @@ type Packer struct {
 
 	tokens
 	members []byte // a stack: the member columns of the objects being read
+	hasRest bool   // an object of this record has, so its names are yet to be checked
 }
 
 // A packingColumn gathers the values of one path.
@@ -48,6 +58,7 @@ type packingColumn struct {
 	data           []byte
 	values         int
 	objects        int
+	width          int // how many members the first object had
 	owner          int // the last of the parent's objects that had this member, from 1
 
 	elements *packingColumn
@@ -89,7 +100,11 @@ func (p *Packer) Add(text []byte) (length int, hash uint64, err error) {
 	case p.next() != '{':
 		err = errors.New("a record must be a JSON object")
 	default:
-		if hash = p.value(p.columns[0], 0); p.err != nil {
+		p.hasRest = false
+		if hash = p.value(p.columns[0], 0); p.hasRest && p.err == nil {
+			p.checkNames()
+		}
+		if p.err != nil {
 			return 0, 0, explainJSON(p.err)
 		}
 		return length, hash, nil
@@ -172,8 +187,7 @@ func (p *Packer) object(c *packingColumn, depth int) (hash uint64) {
 		member := *guess
 		if member != nil && strings.HasPrefix(stringOf(p.text[p.at:]), member.quoted) {
 			p.at += len(member.quoted)
-		} else {
-			member = p.member(c)
+		} else if member = p.member(c); member.name != restName {
 			*guess = member
 		}
 		if member.owner == c.objects {
@@ -182,21 +196,45 @@ func (p *Packer) object(c *packingColumn, depth int) (hash uint64) {
 		}
 		member.owner, guess = c.objects, &member.next
 		p.members = binary.AppendUvarint(p.members, uint64(member.number))
-		hash += mix(member.hash, p.value(member, depth))
+		if member.name == restName {
+			hash += p.rest(member, depth)
+		} else {
+			hash += mix(member.hash, p.value(member, depth))
+		}
 	}
-	p.at++
+	if p.at++; c.objects == 1 {
+		c.width = len(c.members)
+	}
 	c.put(tagObject, c.shape(p.members[start:]))
 	p.members = p.members[:start]
 	return mix(hash, tagObject)
 }
 
+// rest packs the members that are left of an object.
+func (p *Packer) rest(c *packingColumn, depth int) (hash uint64) {
+	if p.hasRest = true; c.elements == nil {
+		c.elements = p.newColumn(c.number)
+	}
+	length := 0
+	for ; p.err == nil && p.next() != '}'; length += 2 {
+		name := p.value(c.elements, depth) - tagText
+		hash += mix(name, p.value(c.elements, depth))
+	}
+	c.put(tagList, length)
+	return hash
+}
+
+// member takes a name and returns its column. It leaves a name that starts the rest.
 func (p *Packer) member(c *packingColumn) *packingColumn {
 	start := p.at
 	name, _ := p.string()
-	member := c.members[string(name)]
+	member, quoted := c.members[string(name)], p.text[start:p.at]
+	if member == nil && (len(p.columns) >= maxColumns || c.objects > 1 && len(c.members) >= 2*c.width+spareMembers) {
+		member, name, p.at = c.members[restName], []byte(restName), start
+	}
 	if member == nil {
 		member = p.newColumn(c.number)
-		member.name, member.quoted, member.hash = string(name), string(p.text[start:p.at]), xxh3.Hash(name)
+		member.name, member.quoted, member.hash = string(name), string(quoted), xxh3.Hash(name)
 		if c.members == nil {
 			c.members = map[string]*packingColumn{}
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -65,6 +66,37 @@ func TestPackedRecordsReadBackAsWritten(t *testing.T) {
 					t.Fatalf("got %s, %v\nwant %s", got, err, texts[i])
 				}
 			}
+		}
+	}
+}
+
+func TestNamesThatAreDataTakeFewColumns(t *testing.T) {
+	var packer Packer
+	var texts []string
+	for i, width := range append([]int{3, 1}, slices.Repeat([]int{5, 2 * maxColumns, 500}, 2)...) {
+		var members []string
+		for j := range width {
+			members = append(members, fmt.Sprintf(`"k\"%d.%d":{"n":%d}`, i, j, j))
+		}
+		text := fmt.Sprintf(`{"stock":{"all":1,%s,"none":0},"id":%d}`, strings.Join(members, ","), i)
+		_, hash, err := packer.Add([]byte(text))
+		if err != nil || hash != hashOf(t, text) {
+			t.Fatalf("record %d has another hash than it has alone: %v", i, err)
+		}
+		texts = append(texts, text)
+	}
+	for _, text := range []string{`{"stock":{"new":1,"new":2}}`, `{"stock":{"all":1,"new":1,"all":2}}`} {
+		if _, _, err := packer.Add([]byte(text)); err == nil || !strings.Contains(err.Error(), "twice") {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+	records, err := Unpack(packer.AppendPacked(nil), new(Arena))
+	if err != nil || len(packer.columns) > spareMembers*3 {
+		t.Fatalf("%d columns, %v", len(packer.columns), err)
+	}
+	for i, text := range texts {
+		if got := records[i].json(); got != text {
+			t.Errorf("got %.200s\nwant %.200s", got, text)
 		}
 	}
 }

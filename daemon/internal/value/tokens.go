@@ -43,6 +43,16 @@ func (t *tokens) start(text []byte) (end int, err error) {
 	return int(t.decoder.InputOffset()), err
 }
 
+// checkNames has the decoder look for a name that an object has twice.
+func (t *tokens) checkNames() {
+	t.input = *bytes.NewBuffer(t.text)
+	t.decoder.Reset(&t.input)
+	_, err := t.decoder.ReadValue()
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		t.err = errRepeated(syntax.JSONPointer.LastToken())
+	}
+}
+
 const separator, closer = 1, 2
 
 var punctuation = [256]byte{' ': separator, '\t': separator, '\r': separator, '\n': separator, ',': separator, ':': separator, ']': closer, '}': closer}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/klauspost/compress/zstd"
@@ -69,6 +70,7 @@ type packedColumn struct {
 	parent      *packedColumn
 	elements    *packedColumn
 	shapes      []Shape
+	hasRest     bool
 
 	values  []Value
 	objects int
@@ -169,6 +171,7 @@ func readDirectory(directory []byte, a *Arena) ([]packedColumn, error) {
 		c.name = stringOf(in.Bytes())
 		if link&1 != 0 {
 			c.parent = &columns[link>>1]
+			c.parent.hasRest = c.parent.hasRest || c.name == restName
 		} else if i > 0 {
 			columns[link>>1].elements = c
 		}
@@ -275,6 +278,43 @@ func (c *packedColumn) all() ([]Value, error) {
 	if in.Damaged || len(in.Rest) > 0 {
 		return nil, ErrDamaged
 	}
-	c.values, c.objects = values, objects
+	if c.values, c.objects = values, objects; c.hasRest {
+		c.indexMembers() // while the objects are still packed
+		for i, v := range values {
+			if values[i], err = c.withRest(v); err != nil {
+				c.values = nil
+				return nil, err
+			}
+		}
+	}
 	return values, nil
+}
+
+// withRest gives an object the members that are listed in its last one, if there are any.
+func (c *packedColumn) withRest(v Value) (Value, error) {
+	if v.kind != Object {
+		return v, nil
+	}
+	names := v.Shape().Names
+	own := len(names) - 1
+	if own < 0 || names[own] != restName {
+		return v, nil
+	}
+	rest, err := v.Member(own)
+	if err != nil || rest.kind != List || rest.n%2 != 0 {
+		return v, ErrDamaged
+	}
+	shape := &Shape{Loose: true, Names: make([]string, own+int(rest.n/2))}
+	object, members := c.arena.Object(shape)
+	for i := range copy(shape.Names, names[:own]) {
+		members[i] = OrFailed(v.Member(i))
+	}
+	for pair := range slices.Chunk(rest.List(), 2) {
+		if pair[0].kind != Text {
+			return v, ErrDamaged
+		}
+		shape.Names[own], members[own] = strings.Clone(pair[0].Text()), pair[1]
+		own++
+	}
+	return object, nil
 }
