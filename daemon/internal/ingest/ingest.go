@@ -3,6 +3,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -140,18 +141,49 @@ func (in *Intake) take(ctx context.Context, reading *host.Reading, reached func(
 	})
 }
 
+// maxGroup is how many prepared batches may wait for the store.
+const maxGroup = 4
+
+// run prepares batches on all cores, and stores them in order.
 func (in *Intake) run(ctx context.Context, produce func(context.Context, func(*batch) error) error) error {
 	in.rows = newRowGuard(in.source)
-	return ordered.Run(ctx, produce, func() ordered.Worker[*batch, *batch] {
-		p := in.preparers.Get().(*preparer)
-		return ordered.Worker[*batch, *batch]{
-			Work: func(_ context.Context, b *batch) (_ *batch, err error) {
-				b.pieces, err = p.prepare(b.items)
-				return b, err
-			},
-			Close: func() { in.preparers.Put(p) },
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	prepared := make(chan *batch, maxGroup)
+	var err error
+	go func() {
+		defer close(prepared)
+		err = ordered.Run(ctx, produce, in.newPreparer, func(b *batch) error {
+			prepared <- b
+			return nil
+		})
+	}()
+	var failure error
+	for b := range prepared {
+		// Batches that were prepared during one sync share the next.
+		group := []*batch{b}
+		for range len(prepared) {
+			group = append(group, <-prepared)
 		}
-	}, in.save)
+		if failure == nil {
+			failure = in.save(group)
+		}
+		if failure != nil {
+			cancel()
+		}
+	}
+	return cmp.Or(failure, err)
+}
+
+func (in *Intake) newPreparer() ordered.Worker[*batch, *batch] {
+	p := in.preparers.Get().(*preparer)
+	return ordered.Worker[*batch, *batch]{
+		Work: func(_ context.Context, b *batch) (_ *batch, err error) {
+			b.pieces, err = p.prepare(b.items)
+			return b, err
+		},
+		Close: func() { in.preparers.Put(p) },
+	}
 }
 
 // note says a thing once, also when a read is tried again.

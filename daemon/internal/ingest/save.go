@@ -7,21 +7,23 @@ import (
 	"github.com/reprise-data/reprise/daemon/internal/store"
 )
 
-// save stores a batch, in as many transactions as it takes.
-func (in *Intake) save(b *batch) error {
-	for len(b.pieces) > 0 {
+// save stores batches, in as few transactions as will hold them.
+func (in *Intake) save(group []*batch) error {
+	for len(group) > 0 {
 		var counts store.Intake
-		err := in.store.Append(in.source.Name, func(a *store.Appender) (err error) {
-			if b.before != nil {
-				err, b.before = b.before(a), nil
+		done := 0
+		err := in.store.Append(in.source.Name, func(a *store.Appender) error {
+			for _, b := range group {
+				// What comes before a batch counts on the room for all of it.
+				if a.Full() || done > 0 && b.before != nil {
+					break
+				}
+				if err := in.add(a, b, &counts); err != nil || len(b.pieces) > 0 {
+					return err
+				}
+				done++
 			}
-			if err = errors.Join(err, in.offer(a, b.pieces[0], &counts)); b.pieces[0].isEmpty() {
-				b.pieces = b.pieces[1:]
-			}
-			if len(b.pieces) == 0 && b.after != nil {
-				err = errors.Join(err, b.after(a))
-			}
-			return err
+			return nil
 		})
 		if err != nil {
 			return err
@@ -30,11 +32,30 @@ func (in *Intake) save(b *batch) error {
 		if in.Stored != nil {
 			in.Stored(counts)
 		}
-	}
-	if b.stored != nil {
-		b.stored()
+		for _, b := range group[:done] {
+			if b.stored != nil {
+				b.stored()
+			}
+		}
+		group = group[done:]
 	}
 	return nil
+}
+
+// add takes a batch's pieces out of it, until the transaction is full.
+func (in *Intake) add(a *store.Appender, b *batch, counts *store.Intake) (err error) {
+	if b.before != nil {
+		err, b.before = b.before(a), nil
+	}
+	for ; err == nil && len(b.pieces) > 0; b.pieces = b.pieces[1:] {
+		if err = in.offer(a, b.pieces[0], counts); !b.pieces[0].isEmpty() {
+			return err
+		}
+	}
+	if err == nil && b.after != nil {
+		err = b.after(a)
+	}
+	return err
 }
 
 // offer takes out of a piece as much as the transaction has room for.

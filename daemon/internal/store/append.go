@@ -237,7 +237,7 @@ func (a *Appender) supersede(id string, seq Seq, hash uint64, rank string) (err 
 	return a.set(seenKey(a.source, id, hash), []byte(rank))
 }
 
-// Seal ends the offers. Packed holds the records of those that were taken, in order,
+// Seal makes a block of the offers so far. Packed holds the records of those that were taken, in order,
 // as value.Packer makes them.
 func (a *Appender) Seal(packed []byte) error {
 	if len(a.versions) == 0 {
@@ -252,6 +252,7 @@ func (a *Appender) Seal(packed []byte) error {
 		err = errors.Join(err, a.set(supersededKey(a.source, page), bits))
 	}
 	a.versions = nil
+	clear(a.superseded)
 	return err
 }
 

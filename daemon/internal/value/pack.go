@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/xxh3"
 )
 
@@ -37,8 +36,6 @@ const (
 
 // pageBytes is the least that is compressed at once. Smaller columns share a page.
 const pageBytes = 8 << 10
-
-var compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false))
 
 // A Packer turns JSON records into their packed form. The zero Packer is ready for use.
 type Packer struct {
@@ -314,14 +311,5 @@ func (p *Packer) AppendPacked(dst []byte) []byte {
 			dst, p.scratch = AppendPage(dst, p.scratch), p.scratch[:0]
 		}
 	}
-	return dst
-}
-
-// AppendPage appends data compressed, as ReadPage reads it.
-func AppendPage(dst, data []byte) []byte {
-	start := len(dst)
-	dst = compressor.EncodeAll(data, append(dst, make([]byte, pageHeader)...))
-	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-pageHeader))
-	binary.LittleEndian.PutUint32(dst[start+4:], uint32(len(data)))
 	return dst
 }

@@ -101,6 +101,18 @@ func TestNamesThatAreDataTakeFewColumns(t *testing.T) {
 	}
 }
 
+func TestAPageOfAnySizeReadsBack(t *testing.T) {
+	dice := rand.NewChaCha8([32]byte{})
+	for _, size := range []int{0, 1, 100, 70_000, 8 << 20, 17 << 20} {
+		data := make([]byte, size)
+		_, _ = dice.Read(data[:size/2])
+		got, rest, err := ReadPage(append(AppendPage(nil, data), "next"...), new(Arena))
+		if err != nil || string(got) != string(data) || string(rest) != "next" {
+			t.Errorf("%d bytes came back as %d, before %q: %v", size, len(got), rest, err)
+		}
+	}
+}
+
 func hashOf(t *testing.T, text string) uint64 {
 	_, hash, err := new(Packer).Add([]byte(text))
 	if err != nil {

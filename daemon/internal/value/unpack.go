@@ -1,63 +1,14 @@
 package value
 
 import (
-	"encoding/binary"
 	"errors"
 	"slices"
 	"strings"
 	"unsafe"
-
-	"github.com/klauspost/compress/zstd"
 )
 
 // ErrDamaged says that packed records do not follow their format.
 var ErrDamaged = errors.New("the stored records are damaged")
-
-var decompressor, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
-
-const (
-	pageHeader   = 8 // the compressed size and the plain one
-	maxPageBytes = 256 << 20
-)
-
-// A page is decompressed when one of its columns is first read.
-type page struct {
-	compressed []byte
-	size       int
-	data       []byte
-}
-
-func cutPage(src []byte) (p *page, rest []byte, err error) {
-	if len(src) < pageHeader {
-		return nil, nil, ErrDamaged
-	}
-	compressed, size := int(binary.LittleEndian.Uint32(src)), int(binary.LittleEndian.Uint32(src[4:]))
-	if src = src[pageHeader:]; compressed > len(src) || size > maxPageBytes {
-		return nil, nil, ErrDamaged
-	}
-	return &page{compressed: src[:compressed], size: size}, src[compressed:], nil
-}
-
-func (p *page) read(a *Arena) ([]byte, error) {
-	if p.data == nil && p.size > 0 {
-		const slack = 16 // lets the decompressor copy in whole words
-		data, err := decompressor.DecodeAll(p.compressed, a.Bytes(p.size + slack)[:0])
-		if err != nil || len(data) != p.size {
-			return nil, ErrDamaged
-		}
-		p.data = data
-	}
-	return p.data, nil
-}
-
-// ReadPage decompresses the page at the start of src into the arena.
-func ReadPage(src []byte, a *Arena) (data, rest []byte, err error) {
-	p, rest, err := cutPage(src)
-	if err == nil {
-		data, err = p.read(a)
-	}
-	return data, rest, err
-}
 
 // A packedColumn holds the values of one path. They are decoded when the first of
 // them is read.
@@ -113,52 +64,6 @@ func Unpack(packed []byte, a *Arena) ([]Value, error) {
 	}
 	return columns[0].all()
 }
-
-// A Cursor reads varints and byte strings. After a fault it gives zeros, so that
-// callers check once, at the end.
-type Cursor struct {
-	Rest    []byte
-	Damaged bool
-}
-
-// Uint reads a varint.
-func (c *Cursor) Uint() uint64 {
-	if len(c.Rest) > 0 && c.Rest[0] < 0x80 {
-		n := c.Rest[0]
-		c.Rest = c.Rest[1:]
-		return uint64(n)
-	}
-	n, width := binary.Uvarint(c.Rest)
-	if width <= 0 {
-		*c = Cursor{Damaged: true}
-		return 0
-	}
-	c.Rest = c.Rest[width:]
-	return n
-}
-
-// Below reads a varint that is less than limit.
-func (c *Cursor) Below(limit int) int {
-	if n := c.Uint(); n < uint64(limit) {
-		return int(n)
-	}
-	*c = Cursor{Damaged: true}
-	return 0
-}
-
-// Take reads n bytes in place.
-func (c *Cursor) Take(n uint64) []byte {
-	if n > uint64(len(c.Rest)) {
-		*c = Cursor{Damaged: true}
-		return nil
-	}
-	taken := c.Rest[:n:n]
-	c.Rest = c.Rest[n:]
-	return taken
-}
-
-// Bytes reads a length and that many bytes, in place.
-func (c *Cursor) Bytes() []byte { return c.Take(c.Uint()) }
 
 func readDirectory(directory []byte, a *Arena) ([]packedColumn, error) {
 	// Names outlive the arena, in the shapes that keys remember.
