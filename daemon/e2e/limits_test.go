@@ -70,6 +70,19 @@ func TestRecordsPastALimitAreRefusedAloneAtEveryEntrance(t *testing.T) {
 	p.contains(d.http(413, "POST /v1/sources/rest/records", gzipped(string(tooLarge)), "Content-Encoding", "gzip"), "64 MiB")
 }
 
+func TestRecordsWithTheLongestIDsAreStoredOverSeveralTransactions(t *testing.T) {
+	p := newProject(t, source("s", `identity = ["source.id"]`+"\n"+`version_by = "source.at"`))
+	for round := range 2 {
+		var records []string
+		for i := range 3000 {
+			records = append(records, fmt.Sprintf(`{"id": "x%01023d", "at": "x%01023d"}`, i, round), fmt.Sprintf(`{"bad": %d, %02800d}`, i, round))
+		}
+		p.drop("s", records...)
+		p.collected(p.run(3).Sources["s"], 3000, 0, 3000)
+	}
+	p.contains(p.reprise(0, "verify").stdout, "6,000 versions")
+}
+
 func TestACompressedFileCannotExhaustMemory(t *testing.T) {
 	p := newProject(t, block("source", "s", `plugin = "file"`, `identity = ["source.id"]`, `config { path = "in/*.gz" }`)).capped()
 	// Members of a gzip file follow one another, which makes one line of 2 GiB cheaply.

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -46,13 +45,10 @@ type session struct {
 	viaDaemon bool
 }
 
-// memoryLimit has the collector work harder before the heap passes it, unless GOMEMLIMIT says otherwise.
-const memoryLimit = 420 << 20
-
 // Main runs a command, and returns the exit status.
 func Main(args []string, options engine.Options) int {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(memoryLimit)
+		limitMemory(struct{}{})
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
