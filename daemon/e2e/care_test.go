@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -102,7 +103,8 @@ func TestVerifyNamesDamageAndTheRestStaysReadable(t *testing.T) {
 	logs, _ := filepath.Glob(p.path(".reprise/db.1/*.vlog"))
 	log, err := os.ReadFile(logs[0])
 	p.must(err)
-	log[len(log)/2] ^= 1
+	_, second, _ := bytes.Cut(log, binary.BigEndian.AppendUint64([]byte("bs\x00"), 4096)) // the block's key
+	second[1000] ^= 1
 	p.must(os.WriteFile(logs[0], log, 0o600))
 
 	p.contains(p.reprise(1, "verify").stdout, "source s: the versions at positions 2049 to 4096 cannot be read")

@@ -66,6 +66,13 @@ func (in *Intake) offer(a *store.Appender, p *piece, counts *store.Intake) error
 		}
 	}
 	a.Offered = in.offered
+	ids := make([]string, len(p.records))
+	for i := range ids {
+		ids[i] = p.records[i].ID
+	}
+	if err := a.Expect(ids); err != nil {
+		return err
+	}
 	offered, packed := p.records, p.packed
 	taken := offered[:0]
 	for p.packed = nil; len(p.records) > 0 && !a.Full(); p.records = p.records[1:] {

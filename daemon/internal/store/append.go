@@ -2,12 +2,9 @@ package store
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"sync"
 	"time"
-
-	"github.com/reprise-data/reprise/daemon/internal/value"
 )
 
 const (
@@ -16,57 +13,6 @@ const (
 	// SureToFit is how many fit one Append, however long their IDs, ranks or reasons.
 	SureToFit = 256
 )
-
-// A Head is the index's entry for a record.
-type Head struct {
-	Versions              int64
-	First, Newest, Latest Seq
-	Deleted               bool
-
-	hash uint64 // of the latest version
-	rank string
-	// absences counts the times that a snapshot has deleted the record.
-	absences uint64
-}
-
-func (h *Head) encode() []byte {
-	data := binary.LittleEndian.AppendUint64(make([]byte, 0, 24+len(h.rank)), h.hash)
-	versions := uint64(h.Versions) << 1
-	if h.Deleted {
-		versions |= 1
-	}
-	for _, n := range [...]uint64{versions, h.Newest, h.Newest - h.First, h.Newest - h.Latest, h.absences} {
-		data = binary.AppendUvarint(data, n)
-	}
-	return append(data, h.rank...)
-}
-
-// Rank returns the version_by of the record's latest version, as it was offered.
-func (h *Head) Rank() string { return h.rank }
-
-// Head returns a record's entry in the index, which is zero if there is no such record.
-func (t *txn) Head(source, id string) (Head, error) { return t.head(headKey(source, id)) }
-
-func (t *txn) head(k key) (h Head, err error) {
-	data, err := t.get(k)
-	if data == nil {
-		return h, err
-	}
-	return decodeHead(k, data)
-}
-
-func decodeHead(k key, data []byte) (h Head, err error) {
-	in := value.Cursor{Rest: data}
-	hash, versions := in.Take(8), in.Uint()
-	h.Versions, h.Deleted, h.Newest = int64(versions>>1), versions&1 != 0, in.Uint()
-	h.First, h.Latest, h.absences = h.Newest-in.Uint(), h.Newest-in.Uint(), in.Uint()
-	h.rank = string(in.Rest)
-	if in.Damaged {
-		return Head{}, damaged(k)
-	}
-	h.hash = binary.LittleEndian.Uint64(hash)
-	return h, nil
-}
 
 // An Offer is a record that may become a new version.
 type Offer struct {
@@ -93,6 +39,7 @@ type Appender struct {
 	store      *Store
 	source     string
 	sieved     bool
+	expected   map[string]*Head
 	state      Source
 	now        int64
 	versions   []Version
@@ -148,11 +95,9 @@ func (a *Appender) Offer(o Offer) (v *Version, err error) {
 		return nil, err
 	}
 	k := headKey(a.source, o.ID)
-	var head Head
-	if !a.sieved || a.store.sieve.add(k) {
-		if head, err = a.head(k); err != nil {
-			return nil, err
-		}
+	head, err := a.currentHead(o.ID, k)
+	if err != nil {
+		return nil, err
 	}
 	if a.Offered != nil {
 		a.Offered.Add(cmp.Or(head.First, a.state.Head+1))
