@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"io/fs"
@@ -12,14 +13,13 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/klauspost/compress/zstd"
-
 	"github.com/reprise-data/reprise/daemon/internal/deliver"
+	"github.com/reprise-data/reprise/daemon/internal/value"
 	pb "github.com/reprise-data/reprise/proto/reprise/v1"
 )
 
 // holds reports whether any file of a folder has a text: as it is, in base64, or inside
-// a zstd frame.
+// a compressed page.
 func (p *project) holds(folder, text string) (found bool) {
 	p.Helper()
 	forms := [][]byte{[]byte(text)}
@@ -32,9 +32,6 @@ func (p *project) holds(folder, text string) (found bool) {
 			found = found || bytes.Contains(content, form)
 		}
 	}
-	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
-	p.must(err)
-	defer decoder.Close()
 	p.must(filepath.WalkDir(p.path(folder), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
@@ -48,15 +45,23 @@ func (p *project) holds(folder, text string) (found bool) {
 		info, _ := file.Stat()
 		content, err := io.ReadAll(io.LimitReader(file, 1<<20+512*info.Sys().(*syscall.Stat_t).Blocks))
 		search(content)
-		for magic := []byte{0x28, 0xb5, 0x2f, 0xfd}; bytes.Contains(content, magic); content = content[1:] {
-			content = content[bytes.Index(content, magic):]
-			_ = decoder.Reset(bytes.NewReader(content))
-			frame, _ := io.ReadAll(decoder) // what follows the frame is an error
-			search(frame)
+		for ; len(content) > 12; content = content[1:] {
+			// A page starts with its size, and that of its one part is 4 less.
+			if binary.LittleEndian.Uint32(content) == binary.LittleEndian.Uint32(content[8:])+4 {
+				page, _, _ := value.ReadPage(content, new(value.Arena))
+				search(page)
+			}
 		}
 		return err
 	}))
 	return found
+}
+
+func TestTheSearchOfAStoreSeesThroughItsCompression(t *testing.T) {
+	p, text := newProject(t, source("s")), strings.Repeat("again and ", 100)
+	p.drop("s", fmt.Sprintf(`{"id": 1, "v": %q}`, text))
+	p.run(0)
+	p.equal(p.holds(".reprise", text), true)
 }
 
 const (

@@ -44,7 +44,7 @@ type Packer struct {
 
 	tokens
 	members []byte // a stack: the member columns of the objects being read
-	hasRest bool   // an object of this record has, so its names are yet to be checked
+	hasRest bool   // the record has names that no column has checked for repeats
 }
 
 // A packingColumn gathers the values of one path.
@@ -276,21 +276,6 @@ func (p *Packer) Records(a *Arena) ([]Value, error) {
 		columns[i].page = &page{data: c.data}
 	}
 	return columns[0].all()
-}
-
-func (p *Packer) appendDirectory(dst []byte) []byte {
-	dst = binary.AppendUvarint(dst, uint64(len(p.columns)))
-	for _, c := range p.columns {
-		isMember := min(len(c.quoted), 1)
-		for _, n := range [...]int{c.parent<<1 | isMember, c.values, len(c.data), len(c.name)} {
-			dst = binary.AppendUvarint(dst, uint64(n))
-		}
-		dst = binary.AppendUvarint(append(dst, c.name...), uint64(len(c.shapes)))
-		for _, shape := range c.shapes {
-			dst = append(binary.AppendUvarint(dst, uint64(len(shape))), shape...)
-		}
-	}
-	return dst
 }
 
 // AppendPacked appends the records, compressed, as Unpack reads them.

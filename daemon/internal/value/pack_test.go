@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // randomJSON writes compact JSON in which one path holds values of every kind.
@@ -142,16 +144,20 @@ func TestTheHashSeesContentAndNotLayout(t *testing.T) {
 
 func FuzzPack(f *testing.F) {
 	f.Add(`{"a":[1,{"b":"c"}],"d":null}`)
+	f.Add(" {\t\"a\\\\\" :\r\n[ -1.0e1 , true,false ] , \"\\u0062\\\"\": {\"\":\"]}\\/,:\" } } ")
 	f.Fuzz(func(t *testing.T, text string) {
 		var packer Packer
 		length, _, err := packer.Add([]byte(text))
 		if err != nil {
 			return
 		}
+		// The library writes the same text again, without its spaces and needless escapes.
+		want := jsontext.Value(text[:length])
+		errWant := want.Format()
 		parsed, errParsed := ParseJSON(text[:length])
 		records, err := Unpack(packer.AppendPacked(nil), new(Arena))
-		if err := errors.Join(errParsed, err); err != nil || records[0].json() != parsed.json() {
-			t.Fatalf("%v, %v, %v", records, parsed, err)
+		if err := errors.Join(errWant, errParsed, err); err != nil || records[0].json() != string(want) || parsed.json() != string(want) {
+			t.Fatalf("%v, %v, want %s: %v", records, parsed, want, err)
 		}
 	})
 }
