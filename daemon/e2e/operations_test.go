@@ -189,6 +189,14 @@ func TestAlertOnAStaleSourceIsRetriedAndNotRedirected(t *testing.T) {
 	p.contains(d.as("editor").http(403, "POST /v1/deploy", string(draft)), "alert.ops")
 }
 
+func TestAnAlertThatWatchesOneSourceTellsOfAFullDisk(t *testing.T) {
+	p := newProject(t)
+	in := newInbox(p)
+	p.config(pushedEvents, in.alert(`watch = [source.events]`))
+	p.serve("--disk-reserve", "1EiB")
+	in.gets("firing disk_full of the store")
+}
+
 func TestBadAlertsAreExplainedWithoutTheirSecrets(t *testing.T) {
 	p := newProject(t)
 	for lines, says := range map[string]string{

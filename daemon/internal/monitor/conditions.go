@@ -63,7 +63,8 @@ func sourceFailure(s engine.SourceStatus) verdict {
 // findings judges all that an alert watches. It has been watching since began.
 func (r *reading) findings(a *config.Alert, began time.Time) (all []finding) {
 	find := func(c config.Condition, name string, watched []string, v verdict, format string, args ...any) {
-		if (a.On == nil || slices.Contains(a.On, c)) && (len(a.Sources)+len(a.Outputs) == 0 || slices.Contains(watched, name)) {
+		// A full disk stops every source, whichever are watched.
+		if (a.On == nil || slices.Contains(a.On, c)) && (c == config.DiskFull || len(a.Sources)+len(a.Outputs) == 0 || slices.Contains(watched, name)) {
 			all = append(all, finding{store.Firing{Condition: string(c), Name: name}, v, fmt.Sprintf(format, args...)})
 		}
 	}
