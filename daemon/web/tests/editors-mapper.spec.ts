@@ -10,6 +10,16 @@ test.beforeEach(async ({ page, open }) => {
   await expect(page.getByText("5 unmapped")).toBeVisible();
 });
 
+test("the browser asks before work that is not applied is left", async ({ page }) => {
+  await button(page, "Suggest").click();
+  await expect(button(page, "Apply")).toBeEnabled();
+  const asked = page.waitForEvent("dialog");
+  await page.close({ runBeforeUnload: true });
+  const dialog = await asked;
+  expect(dialog.type()).toBe("beforeunload");
+  await dialog.dismiss();
+});
+
 test("dragging builds toNumber into geoPoint", async ({ page, daemon }) => {
   const before = daemon.read("stations.hcl");
   const [input, output] = [pane(page, "Input"), pane(page, "Output")];

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useReactFlow, useStoreApi, type XYPosition } from "@xyflow/react";
 import { Check, LayoutGrid, WandSparkles } from "lucide-react";
-import { useMemo, useState } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { useAccess } from "../../access";
 import { call } from "../../api/client";
 import type { Fit, Function as Declared } from "../../api/types";
@@ -61,6 +61,15 @@ export function Workbench({ drawn, stale, fits, functions, onDrill }: Props) {
   const rules = { fits, functions, inputs, targets };
   const changes = useMemo(() => changesOf(original, wiring, targets), [original, wiring, targets]);
   const writable = changes.filter(({ target }) => !feedProblem(wiring, wiring.feeds[target.key]));
+
+  // Until it is applied the work is only in this page, so the browser asks before leaving it.
+  const unapplied = changes.length > 0;
+  useEffect(() => {
+    if (!unapplied) return;
+    const ask = (event: Event) => event.preventDefault();
+    addEventListener("beforeunload", ask);
+    return () => removeEventListener("beforeunload", ask);
+  }, [unapplied]);
 
   const { readingOf, error } = useReadings(drawn, writable, !stale && !apply.isPending);
 
