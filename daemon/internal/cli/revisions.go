@@ -12,7 +12,10 @@ import (
 	pb "github.com/reprise-data/reprise/proto/reprise/v1"
 )
 
-const replayUsage = "also replay what changed in merge and history tables, fill new tables, and wait"
+func deployFlags(command *cobra.Command, replay *bool, rebuild *[]string) {
+	command.Flags().BoolVar(replay, "replay", false, "also replay what changed in merge and history tables, fill new tables, and wait")
+	command.Flags().StringSliceVar(rebuild, "rebuild", nil, rebuildUsage)
+}
 
 func (s *session) deploy() *cobra.Command {
 	request := new(pb.DeployRequest)
@@ -24,8 +27,7 @@ func (s *session) deploy() *cobra.Command {
 			}
 			return s.finishDeploy(ctx, api, deployed, request.Rebuild, request.Replay)
 		})
-	command.Flags().BoolVar(&request.Replay, "replay", false, replayUsage)
-	command.Flags().StringSliceVar(&request.Rebuild, "rebuild", nil, rebuildUsage)
+	deployFlags(command, &request.Replay, &request.Rebuild)
 	return command
 }
 
@@ -43,8 +45,7 @@ func (s *session) rollback() *cobra.Command {
 			return s.finishDeploy(ctx, api, deployed, request.Rebuild, request.Replay)
 		})
 	command.Long = command.Short + ". The default is the one before the running one.\nA file with changes that were never deployed is kept as NAME.bak."
-	command.Flags().BoolVar(&request.Replay, "replay", false, replayUsage)
-	command.Flags().StringSliceVar(&request.Rebuild, "rebuild", nil, rebuildUsage)
+	deployFlags(command, &request.Replay, &request.Rebuild)
 	return command
 }
 

@@ -8,10 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/reprise-data/reprise/daemon/internal/service"
-	"github.com/reprise-data/reprise/daemon/internal/value"
 	pb "github.com/reprise-data/reprise/proto/reprise/v1"
 )
 
@@ -27,58 +24,6 @@ func (s *session) run() *cobra.Command {
 	command.Flags().StringSliceVar(&request.Rebuild, "rebuild", nil, rebuildUsage)
 	command.Flags().StringSliceVar(&request.ConfirmDeletes, "confirm-deletes", nil, "delete all records that this snapshot `source` lacks, however many")
 	return command
-}
-
-func (s *session) replay() *cobra.Command {
-	var command *cobra.Command
-	var after, before string
-	var ids []string
-	var detach bool
-	request := new(pb.ReplayRequest)
-	command = s.command("replay SOURCE", "Map stored records again, without reading the source", takes("SOURCE"),
-		func(ctx context.Context, api pb.RepriseServiceClient, args []string) (err error) {
-			request.Source, request.Ids = args[0], service.IDList(splitIDs(ids))
-			if request.After, err = timeFlag(command, "after", after); err != nil {
-				return err
-			}
-			if request.Before, err = timeFlag(command, "before", before); err != nil {
-				return err
-			}
-			if detach {
-				return s.startReplay(ctx, api, request)
-			}
-			stream, err := api.RunReplay(ctx, request)
-			return s.report(ctx, api, stream, err)
-		})
-	command.Example = "  reprise replay orders\n  reprise replay orders --errored\n  reprise replay orders --after 2025-01-31 --all-versions --output order_history"
-	flags := command.Flags()
-	flags.BoolVar(&request.AllVersions, "all-versions", false, "every version, not only each record's latest")
-	flags.StringVar(&after, "after", "", "only versions collected at this `time` or later (UTC, unless it has an offset)")
-	flags.StringVar(&before, "before", "", "only versions collected before this `time`")
-	flags.StringArrayVar(&ids, "ids", nil, "only these records: a `list` of unique IDs or scids, with commas")
-	flags.BoolVar(&request.Errored, "errored", false, "only versions that are listed as errored")
-	flags.StringVar(&request.Output, "output", "", "only into this `output`")
-	flags.BoolVar(&detach, "detach", false, "leave the replay to the daemon, and do not wait")
-	return command
-}
-
-// splitIDs returns the IDs of all --ids flags, or nil if there was none.
-func splitIDs(lists []string) (ids []string) {
-	for _, list := range lists {
-		ids = append(ids, strings.Split(list, ",")...)
-	}
-	return ids
-}
-
-func timeFlag(command *cobra.Command, name, text string) (*timestamppb.Timestamp, error) {
-	if !command.Flags().Changed(name) {
-		return nil, nil
-	}
-	t, err := value.AsTime(value.OfText(strings.ToValidUTF8(text, "?")), value.Timestamp)
-	if err != nil || t.IsNull() {
-		return nil, usage("--%s takes a time such as 2025-01-31 or 2025-01-31T10:00:00Z, not %q", name, text)
-	}
-	return timestamppb.New(time.UnixMicro(t.Micros())), nil
 }
 
 // report follows long work, and prints what came of it.

@@ -25,24 +25,12 @@ func (c *Compiled) Next(running *store.Revision, by string) *store.Revision {
 	if running != nil {
 		before = *running
 	}
-	for name := range maps.Keys(mergeFiles(before.Files, next.Files)) {
-		if before.Files[name] != next.Files[name] {
-			next.Changed = append(next.Changed, name)
-		}
-	}
+	next.Changed = slices.Sorted(maps.Keys(Between(before.Files, next.Files)))
 	if running != nil && next.Changed == nil && maps.EqualFunc(before.Tables, next.Tables, sameTable) {
 		return running
 	}
-	slices.Sort(next.Changed)
 	next.Number = before.Number + 1
 	return next
-}
-
-func mergeFiles(under, over config.Files) config.Files {
-	merged := config.Files{}
-	maps.Copy(merged, under)
-	maps.Copy(merged, over)
-	return merged
 }
 
 func sameTable(a, b mapping.Table) bool {

@@ -21,14 +21,17 @@ func Read(dir string, draft Draft) (config.Files, error) {
 	if err != nil && len(draft) == 0 {
 		return nil, &Invalid{config.Files{}.Explain(config.Diagnostics{{Summary: "No pipeline", Detail: Sentence(err)}})}
 	}
-	for name := range draft {
+	after := config.Files{}
+	maps.Copy(after, files)
+	for name, text := range draft {
 		if name != filepath.Base(name) || strings.HasPrefix(name, ".") || !strings.EqualFold(filepath.Ext(name), ".hcl") || strings.ContainsRune(name, 0) {
 			return nil, Refuse(nil, config.Diagnostics{{Summary: "Bad file name", Detail: fmt.Sprintf("%q is not a name such as orders.hcl.", name)}})
 		}
+		if after[name] = text; text == "" {
+			delete(after, name)
+		}
 	}
-	files = mergeFiles(files, config.Files(draft))
-	maps.DeleteFunc(files, func(name, text string) bool { _, drafted := draft[name]; return drafted && text == "" })
-	return files, nil
+	return after, nil
 }
 
 // Write puts a draft into a config folder, each file atomically. A file with changes

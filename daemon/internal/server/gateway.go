@@ -41,7 +41,7 @@ func newGateway() *runtime.ServeMux {
 			if code == http.StatusMethodNotAllowed {
 				writeError(w, refusal(code, codes.Unimplemented, "this path does not take %.20s; /openapi.json lists the calls", r.Method))
 			} else {
-				writeError(w, errNoPath)
+				writeError(w, status.Error(codes.NotFound, "there is nothing at this path; /openapi.json lists the calls"))
 			}
 		}))
 }

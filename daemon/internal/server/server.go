@@ -38,9 +38,9 @@ type Options struct {
 	// Drain bounds the time for which a stop waits for calls and deliveries.
 	Drain time.Duration
 
-	// Metrics, if set, answers /metrics, for viewers and above.
+	// Metrics answers /metrics, for viewers and above.
 	Metrics http.Handler
-	// Canvas, if set, answers every path that is not the API's, without a token.
+	// Canvas answers every path that is not the API's, without a token.
 	Canvas http.Handler
 }
 

@@ -9,9 +9,6 @@ import (
 	"net/http"
 	"time"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
 	"github.com/reprise-data/reprise/daemon/internal/access"
 	"github.com/reprise-data/reprise/daemon/internal/service"
 	pb "github.com/reprise-data/reprise/proto/reprise/v1"
@@ -30,7 +27,10 @@ func (s *Server) newWeb() (*http.Server, error) {
 		_, _ = io.WriteString(w, pb.OpenAPI)
 		return nil
 	}))
-	mux.Handle("GET /metrics", s.guarded(access.Viewer, mounted(s.options.Metrics)))
+	mux.Handle("GET /metrics", s.guarded(access.Viewer, func(w http.ResponseWriter, r *http.Request) error {
+		s.options.Metrics.ServeHTTP(w, r)
+		return nil
+	}))
 	// Records skip the gateway, which would want them in base64 and copy them twice.
 	mux.Handle("POST /v1/sources/{source}/records", s.guarded(access.Ingest, s.push))
 	mux.Handle("POST /v1/sources/{source}/webhook", handler(s.webhook))
@@ -43,7 +43,7 @@ func (s *Server) newWeb() (*http.Server, error) {
 		gateway.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, r)))
 		return nil
 	}))
-	mux.Handle("/", mounted(s.options.Canvas))
+	mux.Handle("/", s.options.Canvas)
 	return &http.Server{
 		Handler: mux, ReadHeaderTimeout: greetingTime, ReadTimeout: stallTime, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: piece,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
@@ -89,16 +89,3 @@ func (s *Server) guarded(least access.Role, next handler) handler {
 }
 
 var noStore, noSniff, jsonType = []string{"no-store"}, []string{"nosniff"}, []string{"application/json"}
-
-// mounted answers with a handler from the options, which may be nil.
-func mounted(h http.Handler) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		if h == nil {
-			return errNoPath
-		}
-		h.ServeHTTP(w, r)
-		return nil
-	}
-}
-
-var errNoPath = status.Error(codes.NotFound, "there is nothing at this path; /openapi.json lists the calls")

@@ -111,16 +111,12 @@ func brief(field protoreflect.FieldDescriptor, v protoreflect.Value) string {
 
 // ListAudit implements the API.
 func (s *Service) ListAudit(_ context.Context, r *pb.ListAuditRequest) (*pb.ListAuditResponse, error) {
-	if !store.Exists(s.engine.Data) {
-		return new(pb.ListAuditResponse), nil
+	reader, done, err := s.reader()
+	if reader == nil {
+		return new(pb.ListAuditResponse), err
 	}
-	stored, err := s.engine.Store()
-	if err != nil {
-		return nil, err
-	}
-	snapshot := stored.Snapshot()
-	defer snapshot.Close()
-	entries, next, err := newestFirst(r, snapshot.Audit, func(e *store.AuditEntry) (*pb.AuditEntry, error) {
+	defer done()
+	entries, next, err := newestFirst(r, reader.Audit, func(e *store.AuditEntry) (*pb.AuditEntry, error) {
 		return &pb.AuditEntry{Number: int64(e.Number), At: timestamp(e.At), By: e.By, Call: e.Call, Request: e.Request, Outcome: e.Outcome, Result: e.Result}, nil
 	})
 	return &pb.ListAuditResponse{Entries: entries, NextPageToken: next}, err

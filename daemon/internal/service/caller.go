@@ -14,16 +14,14 @@ import (
 // callerName returns who is calling, for the record.
 func callerName(ctx context.Context) string { return access.From(ctx).Name }
 
-// LocalUser names the user who runs this process.
-func LocalUser() string {
-	if u, err := user.Current(); err == nil {
-		return "local:" + u.Username
-	}
-	return "local"
-}
-
 // Owner is the user who runs this process, and so may do anything to its data folder.
-func Owner() *access.Caller { return &access.Caller{Name: LocalUser(), Role: access.Admin} }
+func Owner() *access.Caller {
+	owner := &access.Caller{Name: "local", Role: access.Admin}
+	if u, err := user.Current(); err == nil {
+		owner.Name += ":" + u.Username
+	}
+	return owner
+}
 
 // permit returns the check that a pipeline must pass before the caller may have it
 // compiled, or nil if any may be.

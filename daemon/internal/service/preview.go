@@ -38,15 +38,12 @@ func (s *Service) Preview(ctx context.Context, r *pb.PreviewRequest) (*pb.Previe
 		return nil, err
 	}
 	// A record that is given, and joined to nothing, needs no store.
-	if (r.Record == "" || p.graph.Joins(p.target, p.sources[0]) != nil) && store.Exists(s.engine.Data) {
-		stored, err := s.engine.Store()
-		if err != nil {
+	if r.Record == "" || p.graph.Joins(p.target, p.sources[0]) != nil {
+		var done func()
+		if p.reader, done, err = s.reader(); err != nil {
 			return nil, err
 		}
-		snapshot := stored.Snapshot()
-		defer snapshot.Close()
-		p.reader = snapshot.Reader()
-		defer p.reader.Close()
+		defer done()
 	}
 	response, err := p.preview(ctx)
 	if err == nil && r.Draft != nil {

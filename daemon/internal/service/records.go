@@ -1,136 +1,18 @@
 package service
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/reprise-data/reprise/daemon/internal/deliver"
 	"github.com/reprise-data/reprise/daemon/internal/engine"
-	"github.com/reprise-data/reprise/daemon/internal/link"
 	"github.com/reprise-data/reprise/daemon/internal/store"
 	"github.com/reprise-data/reprise/daemon/internal/value"
 	pb "github.com/reprise-data/reprise/proto/reprise/v1"
 )
-
-// An errorList is the rejections of a source, or the errors that an output or a side
-// of a link has for one.
-type errorList struct{ name, source, output, owner string }
-
-func errorLists(d *engine.Deployment, snapshot *store.Snapshot) (lists []errorList, _ error) {
-	for _, source := range d.Graph.Pipeline.Sources {
-		lists = append(lists, errorList{name: "1 " + source.Name, source: source.Name})
-	}
-	sides, _ := link.Sides(d.Graph.AllJoins())
-	for _, side := range sides {
-		lists = append(lists, errorList{name: "2 " + side.ID, source: side.Source().Name, owner: side.ID})
-	}
-	for _, o := range d.Graph.Outputs {
-		table, err := snapshot.BoundTable(deliver.TableName(o))
-		if err != nil {
-			return nil, err
-		}
-		for _, feed := range o.Feeds {
-			if table != nil {
-				lists = append(lists, errorList{"3 " + o.Name + " " + feed.Source.Name, feed.Source.Name, o.Name, table.ID})
-			}
-		}
-	}
-	slices.SortFunc(lists, func(a, b errorList) int { return strings.Compare(a.name, b.name) })
-	return lists, nil
-}
-
-// chosenErrorLists returns only the lists of a source and of an output, where those are given.
-func chosenErrorLists(d *engine.Deployment, snapshot *store.Snapshot, source, output string) ([]errorList, error) {
-	if _, err := d.Source(source); err != nil && source != "" {
-		return nil, err
-	}
-	if _, err := engine.FindOutput(d.Graph, output); err != nil && output != "" {
-		return nil, err
-	}
-	lists, err := errorLists(d, snapshot)
-	return slices.DeleteFunc(lists, func(l errorList) bool {
-		return source != "" && source != l.source || output != "" && output != l.output
-	}), err
-}
-
-func (l errorList) visit(snapshot *store.Snapshot, from store.Mark, visit func(*pb.RecordError, store.Mark) error) error {
-	if l.owner == "" {
-		return snapshot.Rejections(l.source, from, func(r *store.Rejection, at store.Mark) error {
-			return visit(&pb.RecordError{
-				Source: l.source, Field: r.Field, Message: text(r.Message), Raw: text(string(r.Raw)), Place: place(r.Origin, r.Line), At: timestamp(r.At),
-			}, at)
-		})
-	}
-	return snapshot.Errors(l.owner, l.source, from, func(e *store.Error, at store.Mark) error {
-		return visit(&pb.RecordError{
-			Source: l.source, Output: l.output, Id: e.ID, Version: e.Version, Model: e.Model, Field: e.Field, Message: e.Message,
-			Place: place(e.Origin, e.Line), At: timestamp(e.At),
-		}, at)
-	})
-}
-
-func place(origin string, line int64) string {
-	switch {
-	case line == 0:
-		return text(origin)
-	case origin == "":
-		return fmt.Sprintf("line %d of a push", line)
-	}
-	return fmt.Sprintf("%s:%d", text(origin), line)
-}
-
-// ListErrors implements the API.
-func (s *Service) ListErrors(ctx context.Context, r *pb.ListErrorsRequest) (*pb.ListErrorsResponse, error) {
-	response, err := view(ctx, s, func(d *engine.Deployment, snapshot *store.Snapshot) (*pb.ListErrorsResponse, error) {
-		token, err := decodeToken(r)
-		if err != nil {
-			return nil, err
-		}
-		lists, err := chosenErrorLists(d, snapshot, r.Source, r.Output)
-		first, mark, _ := bytes.Cut(token, []byte{0})
-		response, page := new(pb.ListErrorsResponse), newPage(r)
-		for _, list := range lists {
-			if err != nil || response.NextPageToken != "" || list.name < string(first) {
-				continue
-			}
-			if list.name != string(first) {
-				mark = nil
-			}
-			err = list.visit(snapshot, mark, func(e *pb.RecordError, at store.Mark) error {
-				if !page.take(len(e.Raw) + len(e.Message)) {
-					response.NextPageToken = encodeToken(append([]byte(list.name+"\x00"), at...))
-					return store.ErrStop
-				}
-				response.Errors = append(response.Errors, e)
-				return nil
-			})
-		}
-		return response, err
-	})
-	if errors.Is(err, engine.ErrNothingDeployed) {
-		return new(pb.ListErrorsResponse), nil
-	}
-	return response, err
-}
-
-// DiscardRejected implements the API.
-func (s *Service) DiscardRejected(ctx context.Context, r *pb.SourceRequest) (*pb.DiscardRejectedResponse, error) {
-	d, err := s.engine.Deployment(ctx)
-	if err == nil {
-		_, err = d.Source(r.Source)
-	}
-	if err != nil {
-		return nil, err
-	}
-	discarded, err := d.Store.DiscardRejections(r.Source)
-	return &pb.DiscardRejectedResponse{Discarded: discarded}, err
-}
 
 // History implements the API.
 func (s *Service) History(ctx context.Context, r *pb.HistoryRequest) (*pb.HistoryResponse, error) {
@@ -161,15 +43,56 @@ func (s *Service) History(ctx context.Context, r *pb.HistoryRequest) (*pb.Histor
 				response.NextPageToken = strconv.FormatUint(v.Seq, 10)
 				return store.ErrStop
 			}
-			response.Versions = append(response.Versions, &pb.RecordVersion{
-				Version: v.Number, CollectedAt: timestamp(time.UnixMicro(v.CollectedAt)), Latest: v.Seq == head.Latest, Deleted: v.Deleted,
-				Record: string(record), Place: place(v.Origin, v.Line),
-			})
+			response.Versions = append(response.Versions, versionOf(v, record, v.Seq == head.Latest))
 			return err
 		})
 	})
 }
 
+func versionOf(v store.Version, record []byte, latest bool) *pb.RecordVersion {
+	return &pb.RecordVersion{
+		Version: v.Number, CollectedAt: timestamp(time.UnixMicro(v.CollectedAt)), Latest: latest, Deleted: v.Deleted,
+		Record: string(record), Place: place(v.Origin, v.Line),
+	}
+}
+
 func noRecord(source, id string) error {
 	return engine.NotFound(fmt.Sprintf("%s has no record with the ID %q; give its unique ID, or the scid of one of its rows", source, id))
+}
+
+// ListRecords implements the API.
+func (s *Service) ListRecords(ctx context.Context, r *pb.ListRecordsRequest) (*pb.ListRecordsResponse, error) {
+	return view(ctx, s, func(d *engine.Deployment, snapshot *store.Snapshot) (*pb.ListRecordsResponse, error) {
+		if _, err := d.Source(r.Source); err != nil {
+			return nil, err
+		}
+		token, err := decodeToken(r)
+		if err != nil {
+			return nil, err
+		}
+		response, page, reader := new(pb.ListRecordsResponse), newPage(r), snapshot.Reader()
+		defer reader.Close()
+		visit := func(v store.Version) error {
+			record, err := value.AppendJSON(nil, v.Record)
+			if !page.take(len(record)) {
+				if response.NextPageToken = encodeToken(strconv.AppendUint(nil, v.Seq, 10)); r.IdPrefix != "" {
+					response.NextPageToken = encodeToken([]byte(v.ID))
+				}
+				return store.ErrStop
+			}
+			response.Records = append(response.Records, &pb.Record{Id: text(v.ID), Latest: versionOf(v, record, true)})
+			return err
+		}
+		if r.IdPrefix != "" {
+			if len(token) > 0 && !strings.HasPrefix(string(token), r.IdPrefix) {
+				return nil, errPageToken
+			}
+			return response, reader.WithPrefix(r.Source, r.IdPrefix, string(token), visit)
+		}
+		from, err := strconv.ParseUint(cmp.Or(string(token), "0"), 10, 64)
+		if err != nil {
+			return nil, errPageToken
+		}
+		return response, reader.Newest(r.Source, from, visit)
+	})
 }

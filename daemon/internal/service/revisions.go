@@ -6,93 +6,16 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
-	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 
 	"github.com/reprise-data/reprise/daemon/internal/config"
 	"github.com/reprise-data/reprise/daemon/internal/deliver"
 	"github.com/reprise-data/reprise/daemon/internal/engine"
-	"github.com/reprise-data/reprise/daemon/internal/host"
 	"github.com/reprise-data/reprise/daemon/internal/revision"
 	"github.com/reprise-data/reprise/daemon/internal/store"
 	pb "github.com/reprise-data/reprise/proto/reprise/v1"
 )
-
-// compile compiles the files as they stand, or as a draft would leave them.
-func (s *Service) compile(ctx context.Context, draft *pb.Draft, depth revision.Depth, withStore bool) (*revision.Compiled, error) {
-	_, files, err := s.drafted(draft)
-	if err != nil {
-		return nil, err
-	}
-	return s.compileFiles(ctx, files, depth, withStore)
-}
-
-// valid is compile for callers that have no use for a pipeline with errors.
-func (s *Service) valid(ctx context.Context, draft *pb.Draft, depth revision.Depth, withStore bool) (*revision.Compiled, error) {
-	compiled, err := s.compile(ctx, draft, depth, withStore)
-	if err != nil {
-		return nil, err
-	}
-	return compiled, compiled.Err()
-}
-
-// Validate implements the API.
-func (s *Service) Validate(ctx context.Context, r *pb.ValidateRequest) (*pb.ValidateResponse, error) {
-	compiled, err := s.compile(ctx, r.Draft, revision.Plugins, false)
-	if err != nil {
-		return nil, err
-	}
-	response := &pb.ValidateResponse{
-		Valid:       !compiled.Diagnostics.HasErrors(),
-		Diagnostics: diagnostics(compiled.Pipeline.Files.Explain(compiled.Diagnostics)),
-		Outputs:     map[string]*pb.OutputColumns{},
-	}
-	for _, o := range compiled.Outputs {
-		response.Outputs[text(o.Name)] = &pb.OutputColumns{Mapped: int32(len(o.Columns) - len(o.Unmapped)), Unmapped: texts(o.Unmapped), FromTable: o.Schema == nil}
-	}
-	return response, nil
-}
-
-// Check implements the API.
-func (s *Service) Check(ctx context.Context, _ *pb.CheckRequest) (*pb.CheckResponse, error) {
-	compiled, err := s.valid(ctx, nil, revision.Plugins, false)
-	if err != nil {
-		return nil, err
-	}
-	response, p, plugins := new(pb.CheckResponse), compiled.Pipeline, s.engine.Compiler.Host
-	var checks errgroup.Group
-	checks.SetLimit(8)
-	check := func(kind, name string, plugin *config.Plugin, ask func(settings []byte) ([]string, error)) {
-		result := &pb.CheckResult{Kind: kind, Name: name, Plugin: plugin.Name}
-		response.Results = append(response.Results, result)
-		checks.Go(func() error {
-			settings, err := s.engine.Compiler.Settings(p.Files, plugin)
-			if err != nil {
-				return err
-			}
-			warnings, err := ask(settings)
-			result.Warnings, result.Error = texts(warnings), errorText(revision.Locate(p.Files, plugin, err))
-			return nil
-		})
-	}
-	for _, source := range p.Sources {
-		if source.Plugin != nil {
-			check("source", source.Name, source.Plugin, func(settings []byte) ([]string, error) {
-				return s.engine.CheckSource(ctx, source, settings)
-			})
-		}
-	}
-	for _, d := range p.Destinations {
-		check("destination", d.Name, d.Plugin, func(settings []byte) ([]string, error) {
-			destination := plugins.Destination(d.Plugin.Pinned(), settings)
-			defer destination.Close()
-			return destination.Check(ctx)
-		})
-	}
-	return response, checks.Wait()
-}
 
 // Deploy implements the API.
 func (s *Service) Deploy(ctx context.Context, r *pb.DeployRequest) (*pb.DeployResponse, error) {
@@ -222,39 +145,4 @@ func (s *Service) GetRevision(ctx context.Context, r *pb.GetRevisionRequest) (*p
 		response.Files = s.masked(ctx, found.Files)
 		return response, err
 	})
-}
-
-// ListPlugins implements the API.
-func (s *Service) ListPlugins(ctx context.Context, _ *pb.ListPluginsRequest) (*pb.ListPluginsResponse, error) {
-	response, plugins := new(pb.ListPluginsResponse), s.engine.Compiler.Host
-	var asking sync.WaitGroup
-	for _, name := range plugins.Installed() {
-		plugin := &pb.Plugin{Name: text(name)}
-		response.Plugins = append(response.Plugins, plugin)
-		asking.Go(func() {
-			described, err := plugins.Describe(ctx, name)
-			if err == nil {
-				plugin.Path = text(described.Path)
-				plugin.Checksum, err = described.Checksum()
-			}
-			if plugin.Error = errorText(err); err == nil {
-				plugin.Description, plugin.Source, plugin.Destination = described.Description, pluginRole(described.Source), pluginRole(described.Destination)
-			}
-		})
-	}
-	asking.Wait()
-	return response, nil
-}
-
-func pluginRole(role *host.Role) *pb.PluginRole {
-	if role == nil {
-		return nil
-	}
-	out := new(pb.PluginRole)
-	for _, s := range role.Settings {
-		out.Settings = append(out.Settings, &pb.PluginSetting{
-			Name: s.Name, Type: s.Type, Description: s.Doc, Default: s.Default, OneOf: s.OneOf, Required: s.Required, Secret: s.Secret,
-		})
-	}
-	return out
 }

@@ -103,16 +103,13 @@ type scopeName struct {
 
 // names returns the names at a spot, the innermost first, with what stored records show of them.
 func (s *Service) names(ctx context.Context, g *mapping.Graph, at *spot) (ordered []scopeName, _ error) {
+	reader, done, err := s.reader()
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	samples := map[*config.Source]mapping.Sample{}
-	if store.Exists(s.engine.Data) {
-		stored, err := s.engine.Store()
-		if err != nil {
-			return nil, err
-		}
-		snapshot := stored.Snapshot()
-		defer snapshot.Close()
-		reader := snapshot.Reader()
-		defer reader.Close()
+	if reader != nil {
 		for _, source := range mapping.Sources(at.target.From()) {
 			var sample mapping.Sample
 			if sample.Versions, err = sampleOf(reader, source.Name); err == nil {

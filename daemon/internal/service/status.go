@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"time"
 
@@ -15,7 +14,7 @@ import (
 // Status implements the API.
 func (s *Service) Status(ctx context.Context, _ *pb.StatusRequest) (*pb.StatusResponse, error) {
 	status := &pb.StatusResponse{Sources: map[string]*pb.SourceStatus{}, Outputs: map[string]*pb.OutputStatus{}, Serving: s.engine.Serving(), Version: Version()}
-	_, err := view(ctx, s, func(d *engine.Deployment, snapshot *store.Snapshot) (_ any, err error) {
+	_, err := viewOrEmpty(ctx, s, func(d *engine.Deployment, snapshot *store.Snapshot) (_ *pb.StatusResponse, err error) {
 		files, _ := config.ReadDir(s.engine.Dir) // files that cannot be read are not the revision's
 		status.Revision, status.FilesChanged = d.Revision.Number, !maps.Equal(files, d.Revision.Files)
 		status.StoreBytes, status.DiskFull = d.Store.Size(), errorText(d.Store.Room())
@@ -46,11 +45,8 @@ func (s *Service) Status(ctx context.Context, _ *pb.StatusRequest) (*pb.StatusRe
 			}
 			status.Replays = append(status.Replays, replay)
 		}
-		return nil, err
+		return status, err
 	})
-	if errors.Is(err, engine.ErrNothingDeployed) {
-		return status, nil
-	}
 	return status, err
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,75 +14,6 @@ import (
 	"github.com/reprise-data/reprise/daemon/internal/service"
 	pb "github.com/reprise-data/reprise/proto/reprise/v1"
 )
-
-func (s *session) startReplay(ctx context.Context, api pb.RepriseServiceClient, request *pb.ReplayRequest) error {
-	status, err := api.Status(ctx, new(pb.StatusRequest))
-	if err != nil {
-		return err
-	}
-	if !status.Serving {
-		return usage("--detach leaves the replay to the daemon, and none is running; start `reprise serve`, or leave the flag out")
-	}
-	r, err := api.StartReplay(ctx, request)
-	if err != nil {
-		return err
-	}
-	return s.show(r, func() { fmt.Printf("Started replay %s. `reprise replays watch %[1]s` follows it.\n", r.Id) })
-}
-
-func replayTable(replays ...*pb.Replay) *table {
-	t := newTable("REPLAY", "SOURCE", "STATE", "DONE", "TOTAL", "STARTED", "BY", "RESULT")
-	for _, r := range replays {
-		t.add(r.Id, r.Request.GetSource(), strings.ToLower(r.State.String()), r.Done, r.Total, r.StartedAt, r.StartedBy, replayDetail(r))
-	}
-	return t
-}
-
-func replayDetail(r *pb.Replay) string {
-	detail := outputDetail(r.Outputs)
-	if r.SecondsLeft > 0 {
-		detail += fmt.Sprintf("; about %v left", time.Duration(r.SecondsLeft)*time.Second)
-	}
-	if r.Error != "" {
-		detail += "; " + r.Error
-	}
-	return detail
-}
-
-func (s *session) replays() *cobra.Command {
-	var limit int32
-	command := s.command("replays", "List, watch or cancel replays", takes(), func(ctx context.Context, api pb.RepriseServiceClient, _ []string) error {
-		list, err := api.ListReplays(ctx, &pb.ListReplaysRequest{PageSize: limit})
-		if err != nil {
-			return err
-		}
-		return s.show(list, replayTable(list.Replays...).print)
-	})
-	limitFlag(command, &limit)
-	command.AddCommand(
-		s.command("watch ID", "Follow a replay until it ends", takes("ID"), func(ctx context.Context, api pb.RepriseServiceClient, args []string) error {
-			stream, err := api.WatchReplay(ctx, &pb.GetReplayRequest{Id: args[0]})
-			r, err := follow(stream, err, func(r *pb.Replay) (*pb.Progress, string) {
-				return &pb.Progress{Phase: "Replaying", Done: r.Done, Total: r.Total}, printable(replayDetail(r))
-			})
-			if err == nil {
-				err = s.show(r, replayTable(r).print)
-			}
-			if err == nil && r.State != pb.Replay_DONE {
-				err = exitFailed
-			}
-			return err
-		}),
-		s.command("cancel ID", "Stop a replay; what it has committed stays", takes("ID"), func(ctx context.Context, api pb.RepriseServiceClient, args []string) error {
-			r, err := api.CancelReplay(ctx, &pb.GetReplayRequest{Id: args[0]})
-			if err != nil {
-				return err
-			}
-			return s.show(r, replayTable(r).print)
-		}),
-	)
-	return command
-}
 
 func (s *session) source() *cobra.Command {
 	command := &cobra.Command{Use: "source", Short: "Run, pause or resume one source, push to it, or see its runs and checkpoint", Args: takes(), RunE: help}

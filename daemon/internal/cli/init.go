@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/types/known/structpb"
 
 	pb "github.com/reprise-data/reprise/proto/reprise/v1"
-	"github.com/reprise-data/reprise/sdk/scaffold"
 )
 
 func (s *session) initialize() *cobra.Command {
@@ -71,34 +69,4 @@ func printStarter(r *pb.InitResponse) {
 	}
 	fmt.Println()
 	t.print()
-}
-
-// newPlugin needs no service: it writes Go code on this machine.
-func (s *session) newPlugin() *cobra.Command {
-	var destination bool
-	command := &cobra.Command{
-		Use: "new NAME", Short: "Write a Go module with a working plugin, in the folder reprise-plugin-NAME", Args: takes("NAME"),
-		RunE: func(_ *cobra.Command, args []string) error {
-			kind, dir := scaffold.Source, "reprise-plugin-"+args[0]
-			if destination {
-				kind = scaffold.Destination
-			}
-			files, err := scaffold.Write(dir, args[0], kind)
-			if err != nil {
-				return usage("%v", err)
-			}
-			written := new(structpb.ListValue)
-			for _, file := range files {
-				written.Values = append(written.Values, structpb.NewStringValue(file))
-			}
-			reply := &structpb.Struct{Fields: map[string]*structpb.Value{"files": structpb.NewListValue(written)}}
-			if err := s.show(reply, func() { fmt.Println(strings.Join(files, "\n")) }); err != nil {
-				return err
-			}
-			tell("To build this %s:\n  cd %s\n  go mod tidy\n  go test\n  go build\nIts README.md has a pipeline that uses it.", kind, dir)
-			return nil
-		},
-	}
-	command.Flags().BoolVar(&destination, "destination", false, "write a destination instead of a source")
-	return command
 }
