@@ -50,12 +50,12 @@ func New(settings Settings) (sdk.Destination, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sqlwriter.New(&dialect{path: path, memoryMB: settings.MemoryMB}), nil
+	return sqlwriter.New(&dialect{file: file{path: path}, memoryMB: settings.MemoryMB}), nil
 }
 
 // dialect is the sqlwriter.Dialect of one file.
 type dialect struct {
-	path     string
+	file
 	memoryMB int
 
 	// Sessions that overlap share one instance, and so one memory limit. The

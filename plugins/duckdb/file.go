@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -19,14 +21,62 @@ const scratchMark = ".reprise-tmp-"
 // busyWait is how long one call waits for another process to close the file.
 var busyWait = 3 * time.Second
 
+// longestHold is how long sessions may pass the file on before others get a chance at it.
+var longestHold = time.Second
+
 // turn is held while a file is open. The system's file locks belong to the
-// whole process, so they cannot keep our own tables apart.
+// whole process, so they cannot keep our own instances apart.
 var turn = make(chan struct{}, 1)
+
+// A file is used by one session at a time, and stays attached while another waits for it.
+// Attaching and detaching take longer the more tables there are, so to do both for each
+// table would be quadratic.
+type file struct {
+	path    string
+	waiting atomic.Int64
+
+	use      sync.Mutex
+	attached time.Time // zero if it is not
+}
+
+// take waits for the file, and attaches it if need be. If it succeeds, the caller calls pass.
+func (f *file) take(ctx context.Context, c *conn) error {
+	deadline := time.Now().Add(busyWait)
+	f.waiting.Add(1)
+	f.use.Lock()
+	if f.waiting.Add(-1); !f.attached.IsZero() {
+		return nil
+	}
+	err := hold(ctx, deadline, func() error {
+		if missing(f.path) {
+			if err := create(ctx, c, f.path); err != nil {
+				return err
+			}
+		}
+		return attach(ctx, c, f.path)
+	})
+	if err != nil {
+		f.use.Unlock()
+		return err
+	}
+	f.attached = time.Now()
+	return nil
+}
+
+// pass leaves the file to the next session, or detaches it.
+func (f *file) pass(c *conn) error {
+	defer f.use.Unlock()
+	if f.waiting.Load() > 0 && time.Since(f.attached) < longestHold {
+		return nil
+	}
+	defer letGo()
+	f.attached = time.Time{}
+	return detach(c)
+}
 
 // hold takes the turn and calls open until the file is not busy. If it
 // succeeds, the caller calls letGo once it has closed the file.
-func hold(ctx context.Context, open func() error) error {
-	deadline := time.Now().Add(busyWait)
+func hold(ctx context.Context, deadline time.Time, open func() error) error {
 	select {
 	case turn <- struct{}{}:
 	case <-ctx.Done():

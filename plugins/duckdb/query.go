@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	capi "github.com/duckdb/duckdb-go/v2/mapping"
 )
@@ -19,7 +20,7 @@ func Query(ctx context.Context, path, sql string) (names []string, rows [][]stri
 		return nil, nil, err
 	}
 	var db capi.Database
-	err = hold(ctx, func() (err error) {
+	err = hold(ctx, time.Now().Add(busyWait), func() (err error) {
 		db, err = openDatabase(path, map[string]string{"access_mode": "read_only"})
 		return err
 	})

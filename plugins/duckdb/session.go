@@ -22,20 +22,11 @@ type session struct {
 	attached  bool
 }
 
-func (s *session) attach(ctx context.Context) error {
-	if s.attached {
-		return nil
+func (s *session) attach(ctx context.Context) (err error) {
+	if !s.attached {
+		err = s.dialect.take(ctx, s.conn)
+		s.attached = err == nil
 	}
-	path := s.dialect.path
-	err := hold(ctx, func() error {
-		if missing(path) {
-			if err := create(ctx, s.conn, path); err != nil {
-				return err
-			}
-		}
-		return attach(ctx, s.conn, path)
-	})
-	s.attached = err == nil
 	return err
 }
 
@@ -44,8 +35,7 @@ func (s *session) Close() (err error) {
 		a.close()
 	}
 	if s.attached {
-		defer letGo()
-		if err = detach(s.conn); err != nil {
+		if err = s.dialect.pass(s.conn); err != nil {
 			err = sdk.Retryable(err) // the commit may have landed, which Open will tell
 		}
 	}
