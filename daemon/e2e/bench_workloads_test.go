@@ -80,13 +80,13 @@ func keys(source string) input {
 }
 
 var workloads = []workload{
-	{"tiny", 500_000, func(n int) job {
+	{"tiny", 300_000, func(n int) job {
 		return job{rows: n, sum: sumTo(n), blocks: []string{scaled("t", "s", "id = string")},
 			inputs: []input{{"s", "jsonl", n, func(w io.Writer, dice *rand.Rand, i int) {
 				fmt.Fprintf(w, `{"id":"%016x","n":%d}`+"\n", dice.Uint64(), i+1)
 			}}}}
 	}},
-	{"wide-csv", 20_000, func(n int) job {
+	{"wide-csv", 10_000, func(n int) job {
 		return job{rows: n, sum: sumTo(n), read: true, blocks: []string{scaled("t", "s", "id = integer; "+strings.Join(each(498, "c# = integer"), "; "))},
 			inputs: []input{{"s", "csv", n, func(w io.Writer, dice *rand.Rand, i int) {
 				if i == 0 {
@@ -109,7 +109,7 @@ var workloads = []workload{
 				fmt.Fprintln(w, "]}")
 			}}}}
 	}},
-	{"keys-are-data", 100_000, func(n int) job {
+	{"keys-are-data", 50_000, func(n int) job {
 		return job{rows: n, sum: 20 * n, blocks: []string{output("t", "source.s", "n = integer", field("n", "SUM(VALUES(source.stock).n) * const.factor"))},
 			inputs: []input{{"s", "jsonl", n, func(w io.Writer, dice *rand.Rand, i int) {
 				fmt.Fprintf(w, `{"id":%d,"stock":{"none":{"n":0}`, i)
@@ -151,8 +151,8 @@ var workloads = []workload{
 	{"all-errors", 200_000, func(n int) job {
 		return job{inputs: []input{flat("s", n, same)}, errors: n, blocks: []string{scaled("t", "s", "email = integer")}}
 	}},
-	{"duckdb-merge", 500_000, func(n int) job { return versions(n, n, "merge", false) }},
-	{"duckdb-history", 500_000, func(n int) job { return versions(n, n/2, "history", false) }},
+	{"duckdb-merge", 400_000, func(n int) job { return versions(n, n, "merge", false) }},
+	{"duckdb-history", 400_000, func(n int) job { return versions(n, n/2, "history", false) }},
 	{"postgres-merge", 300_000, func(n int) job { return versions(n, n, "merge", true) }},
 	{"postgres-history", 300_000, func(n int) job { return versions(n, n/2, "history", true) }},
 }

@@ -20,6 +20,10 @@ const (
 	maxErrorBytes  = 4 << 20
 )
 
+// A column store reads all of a table's keys to delete some, at about a quarter of this for
+// each. Turns that grow with the table keep a replay from being quadratic.
+const turnTimePerVersion = 200 * time.Nanosecond
+
 // A commit gathers one atomic change of a table, from one snapshot.
 type commit struct {
 	*Writer
@@ -30,6 +34,7 @@ type commit struct {
 
 	write      *host.Write // nil until there is something to send
 	began      time.Time
+	lasts      time.Duration
 	bytes      int
 	errorBytes int
 	parts      []sentPart
@@ -49,6 +54,10 @@ func (w *Writer) newCommit(s *store.Snapshot, refused map[string]map[store.Seq]e
 	c := &commit{Writer: w, snapshot: s, refused: refused, began: time.Now(), intent: store.Intent{Table: *w.state}}
 	c.intent.Table.Feeds = map[string]store.Feed{}
 	maps.Copy(c.intent.Table.Feeds, w.state.Feeds)
+	for _, feed := range w.state.Feeds {
+		c.lasts += time.Duration(feed.Cursor) * turnTimePerVersion
+	}
+	c.lasts = max(c.lasts, w.TurnTime)
 	return c
 }
 
@@ -59,11 +68,14 @@ func (c *commit) deliver(ctx context.Context, s selection) (through store.Seq, a
 		return 0, true, nil
 	}
 	source := s.feed.Source.Name
-	listed, err := c.snapshot.CountErrors(c.state.ID, source, 1)
-	if err != nil {
-		return 0, false, err
+	if _, known := c.erring[source]; !known {
+		listed, err := c.snapshot.CountErrors(c.state.ID, source, 1)
+		if err != nil {
+			return 0, false, err
+		}
+		c.erring[source] = listed > 0
 	}
-	p := &pass{selection: s, table: c.state, revision: c.revision, hasErrors: listed > 0, refused: c.refused[source]}
+	p := &pass{selection: s, table: c.state, revision: c.revision, hasErrors: c.erring[source], refused: c.refused[source]}
 	if job, err := c.snapshot.Forgetting(); err != nil {
 		return 0, false, err
 	} else if job != nil && job.Source == source {
@@ -94,7 +106,7 @@ func (c *commit) deliver(ctx context.Context, s selection) (through store.Seq, a
 		if err := c.send(ctx, source, out); err != nil {
 			return err
 		}
-		if c.full = out.cut || c.bytes >= maxCommitBytes || time.Since(c.began) >= c.TurnTime; c.full {
+		if c.full = out.cut || c.bytes >= maxCommitBytes || time.Since(c.began) >= c.lasts; c.full {
 			return ordered.ErrEnough
 		}
 		return nil
@@ -105,7 +117,9 @@ func (c *commit) deliver(ctx context.Context, s selection) (through store.Seq, a
 func (c *commit) send(ctx context.Context, source string, out *part) (err error) {
 	c.parts = append(c.parts, sentPart{source, c.intent.Counts.Rows, out.rowsOf})
 	c.intent.Counts = c.intent.Counts.Plus(out.counts)
-	c.intent.Errors.Add(out.errors)
+	if c.intent.Errors.Add(out.errors); len(out.errors.Listed) > 0 {
+		c.erring[source] = true
+	}
 	c.progress.advance(out.versions, out.counts)
 	if out.chunk == nil {
 		return nil
@@ -141,6 +155,9 @@ func (c *commit) finish() error {
 			return err
 		}
 		c.Reached(Committed)
+	}
+	if len(c.intent.Errors.Cleared) > 0 && !c.full {
+		clear(c.erring)
 	}
 	return c.apply(&c.intent)
 }

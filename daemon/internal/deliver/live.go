@@ -36,11 +36,11 @@ func (c *commit) liveFeed(ctx context.Context, feed *mapping.Feed, indexed map[s
 		}
 		id := join.ID()
 		heads[id] = indexed[join.Hops[len(join.Hops)-1].Far.ID]
-		switch {
+		switch position, known := state.Joins[id]; {
 		case state.Cursor == 0: // there are no rows that a change is owed to
 			delivered[id] = heads[id]
-		case hasKey(state.Joins, id):
-			delivered[id] = state.Joins[id]
+		case known:
+			delivered[id] = position
 		default: // the join is new to the rows, so what came before it waits for a replay
 			deployed, err := c.atDeploy(join.Source().Name)
 			if err != nil {
@@ -55,7 +55,7 @@ func (c *commit) liveFeed(ctx context.Context, feed *mapping.Feed, indexed map[s
 			target[id] = max(delivered[id], state.Refreshing[id])
 		}
 	}
-	seqs, err := c.refresh(ctx, feed, delivered, target)
+	seqs, err := c.refreshing.recall(feed, func() (*store.Seqs, error) { return c.refresh(ctx, feed, delivered, target) }, delivered, target)
 	if err != nil {
 		return err
 	}
@@ -115,9 +115,4 @@ func (c *commit) refresh(ctx context.Context, feed *mapping.Feed, after, until m
 		reached.Or(seqs)
 	}
 	return reached, nil
-}
-
-func hasKey(positions map[string]store.Seq, id string) bool {
-	_, has := positions[id]
-	return has
 }

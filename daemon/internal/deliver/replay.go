@@ -10,11 +10,6 @@ import (
 	"github.com/reprise-data/reprise/sdk/column"
 )
 
-// Reads reports whether a source's records go into a feed's rows, directly or by a join.
-func Reads(feed *mapping.Feed, source string) bool {
-	return feed.Source.Name == source || slices.ContainsFunc(feed.Joins, func(j mapping.Join) bool { return j.Source().Name == source })
-}
-
 // replay fills the commit with the next stretch of this output's part of a replay.
 func (c *commit) replay(ctx context.Context, r *store.Replay) error {
 	saved, err := c.snapshot.Task(r.ID, c.output.Name)
@@ -28,7 +23,7 @@ func (c *commit) replay(ctx context.Context, r *store.Replay) error {
 		if i < 0 || task.Passes[i].Cursor >= task.Passes[i].Until || c.full {
 			continue
 		}
-		if err := c.replayFeed(ctx, feed, r.Selection, &task.Passes[i]); err != nil {
+		if err := c.replayFeed(ctx, feed, r, &task.Passes[i]); err != nil {
 			return err
 		}
 	}
@@ -40,7 +35,7 @@ func (c *commit) replay(ctx context.Context, r *store.Replay) error {
 func (c *commit) resume(r *store.Replay, saved *store.Task) *store.Task {
 	task := &store.Task{Replay: r.ID, Output: c.output.Name, Table: c.state.ID}
 	for _, feed := range c.output.Feeds {
-		if source := feed.Source.Name; Reads(feed, r.Selection.Source) {
+		if source := feed.Source.Name; feed.Reads(r.Selection.Source) {
 			task.Passes = append(task.Passes, store.Pass{Source: source, Fingerprint: feed.Fingerprint, Until: c.state.Feeds[source].Cursor})
 		}
 	}
@@ -53,20 +48,9 @@ func (c *commit) resume(r *store.Replay, saved *store.Task) *store.Task {
 	return task
 }
 
-func (c *commit) replayFeed(ctx context.Context, feed *mapping.Feed, s store.Selection, pass *store.Pass) error {
-	source := feed.Source.Name
-	seqs, err := Select(c.snapshot, s)
-	if err == nil && source != s.Source {
-		seqs, err = c.joinedTo(ctx, feed, s, seqs)
-	}
-	if err == nil && s.Errored {
-		errored := store.Range(0, 0)
-		err = c.snapshot.Errors(c.state.ID, source, nil, func(e *store.Error, _ store.Mark) error {
-			errored.Add(e.Seq)
-			return nil
-		})
-		seqs.And(errored)
-	}
+func (c *commit) replayFeed(ctx context.Context, feed *mapping.Feed, r *store.Replay, pass *store.Pass) error {
+	source, s := feed.Source.Name, r.Selection
+	seqs, err := c.replaying.recall(feed, func() (*store.Seqs, error) { return c.covered(ctx, feed, s) }, r.ID, pass.Until)
 	if err != nil {
 		return err
 	}
@@ -91,6 +75,20 @@ func (c *commit) replayFeed(ctx context.Context, feed *mapping.Feed, s store.Sel
 	}
 	c.intent.Table.Feeds[source] = state
 	return err
+}
+
+// covered returns the positions in a feed's log that a selection covers.
+func (c *commit) covered(ctx context.Context, feed *mapping.Feed, s store.Selection) (*store.Seqs, error) {
+	seqs, err := Select(c.snapshot, s)
+	if err == nil && feed.Source.Name != s.Source {
+		seqs, err = c.joinedTo(ctx, feed, s, seqs)
+	}
+	if err != nil || !s.Errored {
+		return seqs, err
+	}
+	errored, err := c.snapshot.Errored(c.state.ID, feed.Source.Name)
+	seqs.And(errored)
+	return seqs, err
 }
 
 // joinedTo returns the feed's records that some versions of a linked source reach.

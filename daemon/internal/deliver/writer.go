@@ -39,7 +39,7 @@ const (
 type Options struct {
 	Store *store.Store
 	Links *link.Index
-	// TurnTime is how long a turn goes on adding to its commit.
+	// TurnTime is how long a turn goes on adding to its commit, unless its table is very large.
 	TurnTime time.Duration
 	// Reached is called at each step, so that a test can crash there.
 	Reached func(Step)
@@ -60,6 +60,11 @@ type Writer struct {
 	turns sync.Mutex   // guards what follows
 	open  *host.Writer // nil until opened, and after an error that leaves a commit in doubt
 	state *store.Table
+	// What live work is refreshing, and what a replay has selected.
+	refreshing, replaying memo
+	// erring says, by source, whether the table may list errors. The store is slow to say
+	// so after many have been cleared, since it steps over each.
+	erring map[string]bool
 }
 
 // NewWriter returns a writer, which opens its table at its first turn.
@@ -211,6 +216,7 @@ func (w *Writer) openTable(ctx context.Context, keyed column.Mode) error {
 		err = w.Store.Bind(name, state)
 	}
 	w.open, w.state = open, state
+	w.refreshing, w.replaying, w.erring = memo{}, memo{}, map[string]bool{}
 	return err
 }
 

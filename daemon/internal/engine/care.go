@@ -171,10 +171,8 @@ func (d *Deployment) delivered(s *store.Snapshot, source string) (until store.Se
 				}
 			}
 		}
-		if err := s.Errors(table.ID, source, nil, func(e *store.Error, _ store.Mark) error {
-			errored.Add(e.Seq)
-			return nil
-		}); err != nil {
+		listed, err := s.Errored(table.ID, source)
+		if errored.Or(listed); err != nil {
 			return 0, errored, err
 		}
 	}

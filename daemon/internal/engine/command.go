@@ -68,9 +68,8 @@ func (d *Deployment) Run(ctx context.Context, confirmed []string, report func(*R
 	// Without a daemon, nobody else would finish a replay that a crash has interrupted.
 	var replays []uint64
 	if !d.engine.Serving() {
-		snapshot := d.Store.Snapshot()
-		running, err := snapshot.RunningReplays()
-		if snapshot.Close(); err != nil {
+		running, err := d.runningReplays()
+		if err != nil {
 			return nil, err
 		}
 		for _, r := range running {

@@ -4,19 +4,14 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/reprise-data/reprise/daemon/internal/deliver"
 	"github.com/reprise-data/reprise/daemon/internal/host"
 	"github.com/reprise-data/reprise/daemon/internal/link"
 	"github.com/reprise-data/reprise/daemon/internal/python"
 	"github.com/reprise-data/reprise/daemon/internal/revision"
-	"github.com/reprise-data/reprise/daemon/internal/spelling"
 	"github.com/reprise-data/reprise/daemon/internal/store"
 )
 
@@ -74,9 +69,6 @@ func (e *Engine) Store() (*store.Store, error) {
 	return e.store, nil
 }
 
-// ErrNothingDeployed says that there is no revision to look at yet.
-var ErrNothingDeployed = NotFound("nothing has been collected yet; start with `reprise run`")
-
 // Deployment returns the running revision. It changes nothing, and creates no store.
 func (e *Engine) Deployment(ctx context.Context) (*Deployment, error) {
 	e.switching.RLock()
@@ -84,13 +76,10 @@ func (e *Engine) Deployment(ctx context.Context) (*Deployment, error) {
 	if e.switching.RUnlock(); d != nil {
 		return d, nil
 	}
-	if !store.Exists(e.Data) {
-		return nil, ErrNothingDeployed
-	}
 	e.switching.Lock()
 	defer e.switching.Unlock()
 	if e.current == nil {
-		running, err := e.running()
+		running, err := e.Running()
 		if err != nil {
 			return nil, err
 		}
@@ -111,10 +100,6 @@ func (e *Engine) Running() (*store.Revision, error) {
 	if !store.Exists(e.Data) {
 		return nil, nil
 	}
-	return e.running()
-}
-
-func (e *Engine) running() (*store.Revision, error) {
 	s, err := e.Store()
 	if err != nil {
 		return nil, err
@@ -165,75 +150,4 @@ func (e *Engine) Close() (err error) {
 	}
 	closing.Wait()
 	return err
-}
-
-// NotFound is the error of a name or an ID that does not exist.
-type NotFound string
-
-func (e NotFound) Error() string { return string(e) }
-
-// BadRequest is the error of a request that makes no sense as it stands.
-type BadRequest string
-
-func (e BadRequest) Error() string { return string(e) }
-
-// Unknown returns the error for a name that is not among those of its kind.
-func Unknown(kind, name string, names []string) error {
-	if nearest, found := spelling.Nearest(name, names); found {
-		return NotFound(fmt.Sprintf("there is no %s %q; did you mean %s?", kind, name, nearest))
-	}
-	if len(names) == 0 || len(names) > 20 {
-		return NotFound(fmt.Sprintf("there is no %s %q", kind, name))
-	}
-	return NotFound(fmt.Sprintf("there is no %s %q; there are: %s", kind, name, strings.Join(names, ", ")))
-}
-
-// errReplaced ends work that belonged to a deployment which is no longer the running one.
-var errReplaced = errors.New("it was interrupted by a deploy or a stop; the work goes on from where it was at the next start")
-
-// A signal wakes all who wait for the next change.
-type signal struct {
-	mutex sync.Mutex
-	next  chan struct{}
-}
-
-// wait returns a channel that is closed by the next raise. Take it before looking.
-func (s *signal) wait() <-chan struct{} {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.next == nil {
-		s.next = make(chan struct{})
-	}
-	return s.next
-}
-
-func (s *signal) raise() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.next != nil {
-		close(s.next)
-		s.next = nil
-	}
-}
-
-// nudge leaves a token in a channel with room for one.
-func nudge(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
-// sleep waits until a time, or for ever if it is zero, unless ctx ends or a channel gives first.
-func sleep(ctx context.Context, until time.Time, a, b <-chan struct{}) {
-	var alarm <-chan time.Time
-	if !until.IsZero() {
-		alarm = time.After(time.Until(until))
-	}
-	select {
-	case <-ctx.Done():
-	case <-alarm:
-	case <-a:
-	case <-b:
-	}
 }

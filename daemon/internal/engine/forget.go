@@ -149,7 +149,7 @@ func (d *Deployment) deliverDeletions(ctx context.Context, job *store.Forgetting
 	var replays []uint64
 	for _, o := range d.readersOf(job.Source) {
 		for _, feed := range o.Feeds {
-			if o.Mode == column.Append || len(stored) == 0 || !joins(feed, job.Source) {
+			if o.Mode == column.Append || len(stored) == 0 || !feed.Joined(job.Source) {
 				continue
 			}
 			// Live delivery passes lookups by. The index knows the keys of latest versions
@@ -172,10 +172,6 @@ func (d *Deployment) deliverDeletions(ctx context.Context, job *store.Forgetting
 		return errors.New(strings.Join(failures, "\n"))
 	}
 	return ctx.Err()
-}
-
-func joins(feed *mapping.Feed, source string) bool {
-	return slices.ContainsFunc(feed.Joins, func(j mapping.Join) bool { return j.Source().Name == source })
 }
 
 func (d *Deployment) erase(ctx context.Context, job *store.Forgetting) error {
@@ -202,7 +198,7 @@ func (d *Deployment) Unreached(source string) (places []string, err error) {
 			return nil, err
 		case o.Mode == column.Append:
 			places = append(places, fmt.Sprintf("the append output %s, whose rows cannot be deleted", o.Name))
-		case status.Errors > 0 && slices.ContainsFunc(o.Feeds, func(f *mapping.Feed) bool { return joins(f, source) }):
+		case status.Errors > 0 && slices.ContainsFunc(o.Feeds, func(f *mapping.Feed) bool { return f.Joined(source) }):
 			places = append(places, fmt.Sprintf("the output %s, where errored versions (%d) keep earlier rows that may have joined them", o.Name, status.Errors))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/reprise-data/reprise/daemon/internal/host"
 	"github.com/reprise-data/reprise/daemon/internal/mapping"
 	"github.com/reprise-data/reprise/daemon/internal/revision"
+	"github.com/reprise-data/reprise/daemon/internal/store"
 	"github.com/reprise-data/reprise/sdk"
 )
 
@@ -147,7 +148,7 @@ func (o *output) loop() {
 		busy, err := o.replayTurn(ctx)
 		if began := time.Now(); err == nil && asked > answered && (urgent || !began.Before(due)) {
 			var done bool
-			if done, err = o.writer.Turn(ctx, nil); done {
+			if done, err = o.turn(ctx, nil); done {
 				answered, due = asked, began.Add(every)
 			}
 			busy = busy || !done
@@ -173,6 +174,15 @@ func (o *output) loop() {
 		}
 		retries.Reset()
 	}
+}
+
+func (o *output) turn(ctx context.Context, replay *store.Replay) (done bool, err error) {
+	release, err := acquire(ctx, o.d.turnSlots[o.Destination])
+	if err != nil {
+		return false, err
+	}
+	defer release()
+	return o.writer.Turn(ctx, replay)
 }
 
 func (o *output) record(asked, answered int64, err error) {
@@ -201,14 +211,12 @@ func (o *output) record(asked, answered int64, err error) {
 
 // replayTurn takes a turn at the oldest replay that this output has not finished.
 func (o *output) replayTurn(ctx context.Context) (busy bool, err error) {
-	snapshot := o.d.Store.Snapshot()
-	replays, err := snapshot.RunningReplays()
-	snapshot.Close()
+	replays, err := o.d.runningReplays()
 	for _, r := range replays {
 		if err != nil || !slices.Contains(r.Outputs, o.Name) || slices.Contains(r.Failed, o.Name) {
 			continue
 		}
-		done, err := o.writer.Turn(ctx, r)
+		done, err := o.turn(ctx, r)
 		switch {
 		case ctx.Err() != nil:
 			return false, ctx.Err()

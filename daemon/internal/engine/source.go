@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/reprise-data/reprise/daemon/internal/config"
-	"github.com/reprise-data/reprise/daemon/internal/deliver"
 	"github.com/reprise-data/reprise/daemon/internal/ingest"
 	"github.com/reprise-data/reprise/daemon/internal/mapping"
 	"github.com/reprise-data/reprise/daemon/internal/revision"
@@ -38,7 +37,7 @@ type source struct {
 func (d *Deployment) newSource(def *config.Source) *source {
 	s := &source{Source: def, d: d, reading: make(chan struct{}, 1), wake: make(chan struct{}, 1)}
 	for _, o := range d.Graph.Outputs {
-		if slices.ContainsFunc(o.Feeds, func(f *mapping.Feed) bool { return deliver.Reads(f, def.Name) }) {
+		if slices.ContainsFunc(o.Feeds, func(f *mapping.Feed) bool { return f.Reads(def.Name) }) {
 			s.readers = append(s.readers, d.outputs[o.Name])
 		}
 	}
@@ -169,15 +168,6 @@ func (s *source) runAlone(ctx context.Context, cancel context.CancelFunc, intake
 		return cmp.Or(err, s.d.Store.SaveRun(s.Name, run))
 	}
 	return nil
-}
-
-func acquire(ctx context.Context, slots chan struct{}) (release func(), err error) {
-	select {
-	case slots <- struct{}{}:
-		return func() { <-slots }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }
 
 func (s *source) setReading(intake *ingest.Intake, interrupt context.CancelFunc, following bool) {

@@ -25,6 +25,8 @@ type Side struct {
 	Index int // in Link.Sides
 	// ID changes with the source or the key, and is the same for sides that share both.
 	ID string
+	// Enough, if set, lets Links stop at so many records.
+	Enough int
 }
 
 // Source returns the side's source.
@@ -38,7 +40,7 @@ func (g *Graph) side(link *config.Link, index int) Side {
 			fmt.Fprintf(hash, "%q%q", part.Text, g.constantsIn(part.Text))
 		}
 	}
-	return Side{link, index, hex.EncodeToString(hash.Sum(nil)[:6])}
+	return Side{Link: link, Index: index, ID: hex.EncodeToString(hash.Sum(nil)[:6])}
 }
 
 // A Hop leads from the records of one side of a link to those of the other.
@@ -71,7 +73,7 @@ type Match struct {
 func byOrder(a, b Match) int { return cmp.Compare(a.Order, b.Order) }
 
 // Links appends the live records of a side that have the key, in their order. They may
-// lie in the arena.
+// lie in the arena, and it may stop once that is past what a record can afford.
 type Links func(dst []Match, side Side, key []byte, arena *value.Arena) ([]Match, error)
 
 // AllJoins lists the joins of every output.
@@ -89,6 +91,14 @@ func (o *Output) Joins() (joins []Join) {
 	}
 	return joins
 }
+
+// Joined reports whether a source's records go into the feed's rows by a join.
+func (f *Feed) Joined(source string) bool {
+	return slices.ContainsFunc(f.Joins, func(j Join) bool { return j.Source().Name == source })
+}
+
+// Reads reports whether they go into its rows at all.
+func (f *Feed) Reads(source string) bool { return f.Source.Name == source || f.Joined(source) }
 
 // nearSide returns which side of an input's link a source is on, if the input joins it.
 func nearSide(input *config.Input, source *config.Source) (int, bool) {
@@ -140,64 +150,101 @@ func (c *compiler) linked(model *config.Model, input *config.Input, f *frame) *e
 		}
 		return node
 	}
-	far, keysOf := c.side(input.Link, 1-near), c.keys(input.Link, near, f)
-	inner := &frame{source: far.Source()}
+	j := &joiner{compiler: c, input: input, far: c.side(input.Link, 1-near), keys: c.keys(input.Link, near, f)}
+	j.frame.source = j.far.Source()
 	outer := c.joined // without those of the linked model, which are about other records
-	linked := c.upstream(input.From, inner)
-	var matches []Match
-	node := &expr.Node{Eval: func() (value.Value, error) {
-		keys, err := keysOf()
-		if err != nil {
-			return value.Value{}, err
-		}
-		if matches, err = c.matches(matches[:0], far, keys); err != nil {
-			return value.Value{}, &expr.Abort{Err: err}
-		}
-		results, ids := c.arena.Values(len(matches))[:0], [2]string{}
-		for _, match := range matches {
-			if inner.load(match.Version); c.watch != nil {
-				c.watch(input, far.Source().Name, match.Version)
-			}
-			passes, err := linked.passes()
-			if passes {
-				var v value.Value
-				v, err = linked.Eval()
-				ids[min(len(results), 1)], results = match.ID, append(results, v)
-			}
-			if err = firstError(err, expr.Afford(c.arena, 0)); err != nil {
-				return value.Value{}, err
-			}
-		}
-		switch {
-		case input.Many:
-			return value.OfList(results), nil
-		case len(results) == 0:
-			return value.Value{}, nil
-		case len(results) == 1:
-			return results[0], nil
-		}
-		return value.Value{}, fmt.Errorf("%d records of %s match, such as %q and %q; make the link's key unique, or set many = true",
-			len(results), far.Source().Name, ids[0], ids[1])
-	}}
-	node = remember(node, shape(linked.Type), &f.turn, model.Name, input.Label)
+	j.linked = c.upstream(input.From, &j.frame)
+	node := &expr.Node{Eval: j.one}
+	if input.Many {
+		node.Eval = j.many
+	}
+	node = remember(node, shape(j.linked.Type), &f.turn, model.Name, input.Label)
 	if c.watch != nil {
 		c.joined = append(outer, node) //nolint:gocritic // it drops what was added since
 	}
 	return node
 }
 
-// matches finds the records that have any of the keys, each once.
-func (c *compiler) matches(dst []Match, side Side, keys [][]byte) (_ []Match, err error) {
+// A joiner computes a linked or lookup input.
+type joiner struct {
+	*compiler
+	input   *config.Input
+	keys    func() ([][]byte, error)
+	far     Side
+	frame   frame // of the linked record
+	linked  result
+	matches []Match
+}
+
+func (j *joiner) many() (value.Value, error) {
+	if err := j.find(0); err != nil {
+		return value.Value{}, err
+	}
+	results := j.arena.Values(len(j.matches))[:0]
+	for _, match := range j.matches {
+		if v, passes, err := j.compute(match); err != nil {
+			return value.Value{}, err
+		} else if passes {
+			results = append(results, v)
+		}
+	}
+	return value.OfList(results), nil
+}
+
+// one stops at the second match, so that a key which all records share is found out quickly.
+// It reads more at a time while the linked model's filter leaves them out.
+func (j *joiner) one() (found value.Value, _ error) {
+	for first, done, enough := -1, 0, 2; ; enough *= 8 {
+		if err := j.find(enough); err != nil {
+			return value.Value{}, err
+		}
+		// Each key gave its first records, so the first of them all have none missing.
+		for ; done < min(enough, len(j.matches)); done++ {
+			match := j.matches[done]
+			switch v, passes, err := j.compute(match); {
+			case err != nil:
+				return value.Value{}, err
+			case passes && first >= 0:
+				return value.Value{}, fmt.Errorf("at least 2 records of %s match, such as %q and %q; make the link's key unique, or set many = true",
+					j.far.Source().Name, j.matches[first].ID, match.ID)
+			case passes:
+				first, found = done, v
+			}
+		}
+		if done < enough {
+			return found, nil
+		}
+	}
+}
+
+// find looks up the records that have any of the keys, each once and in their order.
+func (j *joiner) find(enough int) error {
+	keys, err := j.keys()
+	if err != nil {
+		return err
+	}
+	j.matches, j.far.Enough = j.matches[:0], enough
 	for _, key := range keys {
-		if dst, err = c.links(dst, side, key, c.arena); err != nil {
-			return nil, err
+		if j.matches, err = j.links(j.matches, j.far, key, j.arena); err != nil {
+			return &expr.Abort{Err: err}
 		}
 	}
 	if len(keys) > 1 {
-		slices.SortFunc(dst, byOrder)
-		dst = slices.CompactFunc(dst, func(a, b Match) bool { return a.Order == b.Order })
+		slices.SortFunc(j.matches, byOrder)
+		j.matches = slices.CompactFunc(j.matches, func(a, b Match) bool { return a.Order == b.Order })
 	}
-	return dst, nil
+	return expr.Afford(j.arena, 0)
+}
+
+// compute maps a linked record, unless its model leaves it out.
+func (j *joiner) compute(match Match) (v value.Value, passes bool, err error) {
+	if j.frame.load(match.Version); j.watch != nil {
+		j.watch(j.input, j.far.Source().Name, match.Version)
+	}
+	if passes, err = j.linked.passes(); passes {
+		v, err = j.linked.Eval()
+	}
+	return v, passes, firstError(err, expr.Afford(j.arena, 0))
 }
 
 // A Keyer gives a version's distinct keys on one side of a link. They last until its

@@ -135,6 +135,15 @@ func (s *Snapshot) Errors(owner, source string, from Mark, visit func(*Error, Ma
 	return scanFrom(s.txn, errorsKey(owner, source), from, visit)
 }
 
+// Errored returns the positions of the versions for which an owner lists errors.
+func (s *Snapshot) Errored(owner, source string) (*Seqs, error) {
+	seqs := Range(0, 0)
+	return seqs, scanJSON(s.txn, errorsKey(owner, source), nil, func(_ []byte, e *Error) error {
+		seqs.Add(e.Seq)
+		return nil
+	})
+}
+
 // CountErrors counts an owner's errors for a source, but no more than most.
 func (s *Snapshot) CountErrors(owner, source string, most int64) (int64, error) {
 	return s.count(errorsKey(owner, source), most)

@@ -11,6 +11,7 @@ import (
 	"github.com/dgraph-io/badger/v4"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reprise-data/reprise/daemon/internal/expr"
 	"github.com/reprise-data/reprise/daemon/internal/mapping"
 	"github.com/reprise-data/reprise/daemon/internal/value"
 )
@@ -53,21 +54,20 @@ func (s *Store) IndexLinks(side string, changes []LinkChange, errs ErrorChanges,
 		return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(b.Latest, a.Latest))
 	})
 	changes = slices.CompactFunc(changes, func(a, b LinkChange) bool { return a.First == b.First && a.Key == b.Key })
-	// An entry takes at most 2 KiB, and a transaction over 9 MiB.
 	const perTransaction = 4096
 	if len(changes) > perTransaction/8 {
 		// Badger writes one transaction while the next are prepared.
 		var writes errgroup.Group
 		writes.SetLimit(3)
 		for part := range slices.Chunk(changes, perTransaction) {
-			writes.Go(func() error { return s.update(func(t *txn) error { return t.changeLinks(side, part) }) })
+			writes.Go(func() error { return s.updateInOrder(func(t *txn) error { return t.changeLinks(side, part) }) })
 		}
 		if err := writes.Wait(); err != nil {
 			return err
 		}
 		changes = nil
 	}
-	return s.update(func(t *txn) error {
+	return s.updateInOrder(func(t *txn) error {
 		return errors.Join(t.changeLinks(side, changes), errs.apply(t, side), t.setLinkCursor(side, cursor))
 	})
 }
@@ -79,7 +79,7 @@ func (t *txn) setLinkCursor(side string, cursor Seq) error {
 func (t *txn) changeLinks(side string, changes []LinkChange) (err error) {
 	for _, c := range changes {
 		if k := append(linkKey(side), c.Key...).number(c.First); c.Latest == 0 {
-			err = t.badger.Delete(k)
+			err = t.delete(k)
 		} else {
 			err = t.set(k, append(binary.AppendUvarint(make([]byte, 0, 16+len(c.Copy)), c.Latest), c.Copy...))
 		}
@@ -119,7 +119,7 @@ func (r *Reader) entries(side string, link []byte, arena *value.Arena, visit fun
 		in := value.Cursor{Rest: data}
 		latest := in.Uint()
 		if err := visit(lastNumber(item.Key()), latest, in.Rest); err != nil {
-			return err
+			return ignoreStop(err)
 		}
 	}
 	return nil
@@ -135,6 +135,7 @@ func (r *Reader) Linked(side string, link []byte, arena *value.Arena, visit func
 
 // Matches is the mapping.Links of the indexes.
 func (r *Reader) Matches(dst []mapping.Match, side mapping.Side, link []byte, arena *value.Arena) ([]mapping.Match, error) {
+	before := len(dst)
 	err := r.entries(side.ID, link, arena, func(first, latest Seq, copied []byte) (err error) {
 		var v Version
 		if len(copied) == 0 {
@@ -146,6 +147,9 @@ func (r *Reader) Matches(dst []mapping.Match, side mapping.Side, link []byte, ar
 			v.Record, err = r.json.Read(arena, value.OfBytes(in.Rest).Text())
 		}
 		dst = append(dst, mapping.Match{Version: v.Mapped(), Order: first})
+		if err == nil && (len(dst)-before == side.Enough || expr.Afford(arena, 0) != nil) {
+			return ErrStop
+		}
 		return err
 	})
 	return dst, err
