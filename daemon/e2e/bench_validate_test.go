@@ -68,6 +68,13 @@ var validateShapes = []struct {
 	{"wide-schema", true, func(n int) string {
 		return source("wide", "schema = schema.t") + output("t", "source.wide", "id = string\n"+copies(n/4, fourColumns))
 	}},
+	{"union", true, func(n int) string {
+		return copies(n/25, pushed("s#")+model("m#", "source.s#", copies(25, `field "f#" { expr = "source.f#" }`))) +
+			block("model", "all", copies(n/25, block("input", "i#", "from = model.m#", "propagate = true"))) + output("t", "model.all", "f1 = string")
+	}},
+	{"constant-list", true, func(n int) string {
+		return "constants {\n  codes = [" + copies(n, `"code-#",`) + "]\n}\n" + model("m", "source.a", copies(n, `field "f#" { expr = "IN(source.f#, const.codes)" }`))
+	}},
 	{"misspelt", false, func(n int) string {
 		return model("m", "source.a", copies(n, `field "amount_#" { expr = "source.f#" }`)) +
 			model("slips", "model.m", copies(n, `field "f#" { expr = "up.amuont_#" }`))

@@ -149,7 +149,7 @@ func fold(node *Node, parts ...*Node) *Node {
 }
 
 func tryToFold(node *Node, parts []*Node) (*Node, error) {
-	if slices.ContainsFunc(parts, func(part *Node) bool { return !part.Constant }) {
+	if node.Constant || slices.ContainsFunc(parts, func(part *Node) bool { return !part.Constant }) {
 		return node, nil
 	}
 	v, err := node.Eval()

@@ -26,8 +26,22 @@ type Node struct {
 }
 
 // Constant returns the node of a value that lies in no arena that will be reset.
-func Constant(v value.Value) *Node {
-	return &Node{Type: TypeOf(v), Constant: true, Eval: func() (value.Value, error) { return v, nil }}
+func Constant(v value.Value) *Node { return constantOf(v, TypeOf(v)) }
+
+// constantOf hands its fields their types, since finding that of a long list takes time.
+func constantOf(v value.Value, t *Type) *Node {
+	node := &Node{Type: t, Constant: true, Eval: func() (value.Value, error) { return v, nil }}
+	if v.Kind() == value.Object {
+		node.Member = func(name string) *Node {
+			i := t.Position(name)
+			if i < 0 {
+				return nil
+			}
+			member, _ := v.Member(i) // a constant has no failed member
+			return constantOf(member, t.Fields[i].Type)
+		}
+	}
+	return node
 }
 
 // Variable returns a node that reads the cell, which may hold what value.Failed made.

@@ -3,6 +3,7 @@ package mapping
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/reprise-data/reprise/daemon/internal/config"
 	"github.com/reprise-data/reprise/daemon/internal/expr"
@@ -86,22 +87,35 @@ func (b *block) inputs(f *frame) result {
 	for _, t := range unjoined {
 		b.change(true, func(o *object) { o.allow(t) })
 	}
-	primary := b.newObject(nil)
-	if len(def.Sources) != 1 {
-		primary.include(before.Node)
-	}
+	var others []*expr.Type
 	for _, input := range def.Inputs {
 		if input != by && input.Type == config.Primary {
 			t := b.typeOf(input.From)
 			b.scope.Define(input.Label, absent(t))
-			primary.allow(t)
 			b.change(input.Propagate, func(o *object) { o.allow(t) })
+			others = append(others, t)
 		}
 	}
-	if b.scope.Define("primary", before.Node); len(def.Sources) != 1 {
-		b.scope.Define("primary", primary.node())
-	}
+	b.definePrimary(before.Node, others)
 	return before
+}
+
+// definePrimary lets primary have, as null, the fields of the other inputs in a union.
+// There may be hundreds, so it waits until an expression asks.
+func (b *block) definePrimary(own *expr.Node, others []*expr.Type) {
+	if len(b.model.Sources) == 1 {
+		b.scope.Define("primary", own)
+		return
+	}
+	whole := sync.OnceValue(func() *expr.Node {
+		primary := b.newObject(nil)
+		primary.include(own)
+		for _, t := range others {
+			primary.allow(t)
+		}
+		return primary.node()
+	})
+	b.scope.DefineGrowing("primary", whole, func(name string) *expr.Node { return whole().Member(name) })
 }
 
 // change changes merged, and if the change is propagated, the model's own fields.
