@@ -96,6 +96,18 @@ func TestABackupOfABusyDaemonIsOneSnapshot(t *testing.T) {
 	p.reprise(0, "verify")
 }
 
+func TestGitLeavesOutTheStore(t *testing.T) {
+	p := newProject(t, source("s"))
+	p.drop("s", `{"id": 1}`)
+	p.run(0)
+	p.reprise(0, "backup", "store.bak")
+	p.reprise(0, "restore", "store.bak", "--data", "restored")
+	p.must(exec.Command("git", "init", "--quiet", p.dir).Run())
+	status, err := exec.Command("git", "-C", p.dir, "status", "--porcelain").Output()
+	p.must(err)
+	p.equal(string(status), "?? in/\n?? main.hcl\n?? store.bak\n")
+}
+
 func TestVerifyNamesDamageAndTheRestStaysReadable(t *testing.T) {
 	p := newProject(t, source("s"), files, output("t", "source.s", "v = string", toFiles))
 	p.drop("s", numbered(0, 6000)...)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reprise-data/reprise/daemon/internal/store"
 	pb "github.com/reprise-data/reprise/proto/reprise/v1"
 )
 
@@ -53,9 +54,8 @@ func replaceable(path string) bool {
 		return false
 	}
 	defer file.Close()
-	const firstWords = "reprise backup "
-	start, err := io.ReadAll(io.LimitReader(file, int64(len(firstWords))))
-	return err == nil && strings.HasPrefix(firstWords, string(start))
+	start, err := io.ReadAll(io.LimitReader(file, int64(len(store.BackupMagic))))
+	return err == nil && strings.HasPrefix(store.BackupMagic, string(start))
 }
 
 func receiveBackup(ctx context.Context, api pb.RepriseServiceClient, file *os.File) (written int64, failure error) {

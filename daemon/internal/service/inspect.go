@@ -22,7 +22,7 @@ func (s *Service) links(ctx context.Context, reader *store.Reader, g *mapping.Gr
 			state, err = reader.Source(side.Source().Name)
 		}
 		if cursors[side.ID] < state.Head {
-			behind += fmt.Sprintf("%q %d %d ", side.ID, state.Head, state.Records)
+			behind += fmt.Sprintf("%q %d %d %d ", side.ID, cursors[side.ID], state.Head, state.Records)
 		}
 	}
 	if err != nil || behind == "" {

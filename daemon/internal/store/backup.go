@@ -14,7 +14,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"filippo.io/age"
@@ -26,7 +25,8 @@ import (
 // A backup is a line that names its format, then a compressed and perhaps encrypted
 // stream of every key and value, an empty key, and a hash of them all.
 const (
-	backupMagic = "reprise backup "
+	// BackupMagic is how every backup starts.
+	BackupMagic = "reprise backup "
 	// maxEntryBytes is more than any key or value takes, so that damage cannot ask for more memory.
 	maxEntryBytes = 256 << 20
 )
@@ -39,7 +39,7 @@ func (s *Store) Backup(ctx context.Context, w io.Writer, progress Progress) (err
 	snapshot := s.Snapshot()
 	defer snapshot.Close()
 	key := snapshot.generation.key
-	if _, err := fmt.Fprintf(w, "%s%d %s\n", backupMagic, format, protection(key)); err != nil {
+	if _, err := fmt.Fprintf(w, "%s%d %s\n", BackupMagic, format, protection(key)); err != nil {
 		return err
 	}
 	end := func() error { return nil }
@@ -119,7 +119,7 @@ func Restore(ctx context.Context, dir string, o Options, backup io.Reader) (err 
 	if err != nil {
 		return err
 	}
-	return s.replaceFile("FORMAT", strconv.Itoa(format))
+	return s.mark(true)
 }
 
 func renewID(put putter) putter {
@@ -183,7 +183,7 @@ func readBackup(ctx context.Context, backup io.Reader, key []byte, put putter) e
 // openBackup reads the first line, and returns what follows, decrypted.
 func openBackup(in *bufio.Reader, key []byte) (io.Reader, error) {
 	line, _ := in.ReadSlice('\n') // a line that does not end is not ours either
-	rest, ours := strings.CutPrefix(string(line), backupMagic)
+	rest, ours := strings.CutPrefix(string(line), BackupMagic)
 	version, protected, _ := strings.Cut(rest, " ")
 	if !ours {
 		return nil, errors.New("this is not a backup that `reprise backup` has written")

@@ -75,7 +75,8 @@ func (s *Store) open(o Options) error {
 	// The format comes before Badger, so that a newer store is left untouched.
 	switch text, err := os.ReadFile(filepath.Join(s.dir, "FORMAT")); {
 	case errors.Is(err, fs.ErrNotExist):
-		if err := s.replaceFile("FORMAT", strconv.Itoa(format)); err != nil {
+		entries, _ := os.ReadDir(s.dir)
+		if err := s.mark(len(entries) == 0); err != nil {
 			return err
 		}
 	case err != nil:
@@ -98,6 +99,17 @@ func (s *Store) open(o Options) error {
 		s.ID, s.secret = own.ID, own.Secret
 		return err
 	})
+}
+
+// mark makes the folder a store's. It usually lies beside the pipeline's files, so if it
+// holds nothing else, git is told to leave out the records and the admin token.
+func (s *Store) mark(alone bool) error {
+	if alone {
+		if err := s.replaceFile(".gitignore", "*"); err != nil {
+			return err
+		}
+	}
+	return s.replaceFile("FORMAT", strconv.Itoa(format))
 }
 
 type identity struct {
