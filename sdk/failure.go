@@ -16,10 +16,10 @@ func failure(err error) *pluginv1.Failure {
 	}
 	f := &pluginv1.Failure{
 		Message:     validText(err.Error()),
+		Retryable:   IsRetryable(err),
 		Fenced:      errors.Is(err, ErrFenced),
 		BadSettings: badSettings(err),
 	}
-	_, f.Retryable = errors.AsType[*RetryableError](err)
 	if refused, ok := errors.AsType[*RefusedError](err); ok {
 		for _, row := range refused.Rows {
 			f.RefusedRows = append(f.RefusedRows,

@@ -2,7 +2,6 @@ package bigquery
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -59,7 +58,7 @@ func (d *dialect) connect(ctx context.Context) (_ *session, err error) {
 	s.dataset = s.client.Dataset(d.settings.Dataset)
 	dataset, err := call(ctx, s.dataset.Metadata)
 	if hasCode(err, http.StatusNotFound) {
-		return nil, &sdk.SettingError{Setting: "dataset", Reason: fmt.Sprintf("project %q has no dataset %q; create it", d.settings.Project, d.settings.Dataset)}
+		return nil, sdk.Blame("dataset", "project %q has no dataset %q; create it", d.settings.Project, d.settings.Dataset)
 	}
 	if err != nil {
 		return nil, err
@@ -85,7 +84,7 @@ func signIn(ctx context.Context, settings Settings, client *http.Client) (signed
 	if err == nil {
 		_, err = call(ctx, signedIn.Token)
 	}
-	if _, mayPass := errors.AsType[*sdk.RetryableError](err); err != nil && !mayPass && ctx.Err() == nil {
+	if err != nil && !sdk.IsRetryable(err) && ctx.Err() == nil {
 		return nil, &sdk.SettingError{Setting: setting, Reason: "cannot sign in to Google Cloud: " + err.Error()}
 	}
 	return signedIn, err

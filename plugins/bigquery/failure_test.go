@@ -26,7 +26,7 @@ func (w *warehouse) deliver(table sdk.Table, number int64, rows, keys string) (f
 		if err == nil {
 			return failures
 		}
-		if !isRetryable(err) {
+		if !sdk.IsRetryable(err) {
 			w.t.Fatalf("commit %d failed for good: %v", number, err)
 		}
 	}
@@ -183,7 +183,7 @@ func TestDroppedStagingAndStateAreMadeAgain(t *testing.T) {
 	drop("_reprise_staging_")
 	o.write(`{"scid": "b"}`, "")
 	drop("_reprise_state_")
-	if err := o.try(`{"scid": "c"}`, ""); !isRetryable(err) {
+	if err := o.try(`{"scid": "c"}`, ""); !sdk.IsRetryable(err) {
 		t.Fatalf("a commit without a state gave %v", err)
 	}
 	again := w.open(table)

@@ -67,16 +67,11 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func isRetryable(err error) bool {
-	_, ok := errors.AsType[*sdk.RetryableError](err)
-	return ok
-}
-
 func wantFatal(t testing.TB, err error, words ...string) {
 	t.Helper()
 	for _, word := range words {
-		if err == nil || isRetryable(err) || !strings.Contains(err.Error(), word) {
-			t.Fatalf("got error %v (retryable: %t), want a fatal one with %q", err, isRetryable(err), word)
+		if err == nil || sdk.IsRetryable(err) || !strings.Contains(err.Error(), word) {
+			t.Fatalf("got error %v (retryable: %t), want a fatal one with %q", err, sdk.IsRetryable(err), word)
 		}
 	}
 }

@@ -29,7 +29,7 @@ func checkPartitioning(table sdk.Table, settings Settings) error {
 			return nil
 		}
 	}
-	return &sdk.SettingError{Setting: "partition_by", Reason: fmt.Sprintf("table %q has no date, datetime or timestamp column %q", table.Name, name)}
+	return sdk.Blame("partition_by", "table %q has no date, datetime or timestamp column %q", table.Name, name)
 }
 
 func (d *dialect) partitionClause() string {

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
+	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/conformance"
 )
 
@@ -110,7 +111,7 @@ func TestConnectionThatBreaksWithinAFile(t *testing.T) {
 		}
 	}), 1)
 	var c collected
-	if err := newSource(t, p.at("*")).Read(t.Context(), nil, &c); !mayPass(err) || len(c.records) == 0 {
+	if err := newSource(t, p.at("*")).Read(t.Context(), nil, &c); !sdk.IsRetryable(err) || len(c.records) == 0 {
 		t.Fatalf("got %d records and %v", len(c.records), err)
 	}
 	must(t, newSource(t, p.at("*")).Read(t.Context(), c.saved, &c))

@@ -103,11 +103,9 @@ func delivered(t testing.TB, p place, dir string) string {
 	return all
 }
 
-func mayPass(err error) bool { return errors.As(err, new(*sdk.RetryableError)) }
-
 func wantBlame(t *testing.T, err error, setting, words string) {
 	t.Helper()
-	if bad, ok := errors.AsType[*sdk.SettingError](err); !ok || mayPass(err) || bad.Setting != setting || !strings.Contains(bad.Reason, words) {
+	if bad, ok := errors.AsType[*sdk.SettingError](err); !ok || sdk.IsRetryable(err) || bad.Setting != setting || !strings.Contains(bad.Reason, words) {
 		t.Errorf("got %v, want %s to be blamed with %q", err, setting, words)
 	}
 }
@@ -252,7 +250,7 @@ func TestCommitThatWasNotPublished(t *testing.T) {
 	})
 	for dir, want := range map[string]string{"soon": "1", "late": ""} {
 		w, _ := openTable(t, flaky.at(dir))
-		if err := commit(t.Context(), w, 1, "1"); !mayPass(err) {
+		if err := commit(t.Context(), w, 1, "1"); !sdk.IsRetryable(err) {
 			t.Fatalf("got %v", err)
 		}
 		if dir == "late" { // years on, a rule of the bucket has cleared the upload away
@@ -316,7 +314,7 @@ func TestSilentServers(t *testing.T) {
 		{"path": "sftp://u@" + silent.Addr().String() + "/*", "password": "x", "host_key": newSSHKey(t, false).public},
 	} {
 		settings["timeout"] = "50ms"
-		if err := newSource(t, settings).Read(t.Context(), nil, &collected{}); !mayPass(err) {
+		if err := newSource(t, settings).Read(t.Context(), nil, &collected{}); !sdk.IsRetryable(err) {
 			t.Errorf("%s: got %v", settings["path"], err)
 		}
 	}

@@ -31,7 +31,7 @@ func (s *source) withChild(ctx context.Context, record poll.JSON) ([]byte, error
 		return nil, unfitError("the record is not a JSON object")
 	}
 	if record.Find(s.ChildField).Raw != nil {
-		return nil, poll.Blame("child_field", "the records have a field %q already; choose another name", s.ChildField)
+		return nil, sdk.Blame("child_field", "the records have a field %q already; choose another name", s.ChildField)
 	}
 	link, err := s.childLink(record)
 	child := jsontext.Value("null")

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/poll"
 )
 
@@ -88,7 +89,7 @@ func (s *source) see(c *cursor, p *page) error {
 	if found || problem == nil {
 		return nil
 	}
-	return poll.Blame("cursor", "in every record of a page, %q %v", s.Cursor, problem)
+	return sdk.Blame("cursor", "in every record of a page, %q %v", s.Cursor, problem)
 }
 
 func higher(a, b *big.Int) *big.Int {

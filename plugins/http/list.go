@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/poll"
 )
 
@@ -116,7 +117,7 @@ func (l *list) fetch(ctx context.Context, at position) (*page, error) {
 	switch {
 	case errors.Is(err, poll.ErrOtherHost):
 		return nil, fmt.Errorf("%w. If the API has moved, change url; to follow a GET there without credentials, list the host in other_hosts", err)
-	case poll.Status(err)/100 == 4 && !poll.MayPass(err) && counts(l.paging) && at.Page > 0:
+	case poll.Status(err)/100 == 4 && !sdk.IsRetryable(err) && counts(l.paging) && at.Page > 0:
 		return nil, fmt.Errorf("%w. If that is how the API says that the pages have ended, set total or more", err)
 	case err != nil:
 		return nil, err
@@ -153,7 +154,7 @@ func (l *list) findRecords(p *page) error {
 		p.records = []poll.Part{{JSON: p.data}}
 	case kind == 'n', kind == 0 && l.RecordsOptional:
 	default:
-		return poll.Blame(l.setting("records"), "%s", l.noRecords(p))
+		return sdk.Blame(l.setting("records"), "%s", l.noRecords(p))
 	}
 	return nil
 }
@@ -219,7 +220,7 @@ func (l *list) findNext(p *page, at position) error {
 	}
 	switch {
 	case p.next.Next == "" && more.Truthy():
-		return poll.Blame(l.setting("paging"), "the reply says at %q that there is more, but names no next page; check next", l.More)
+		return sdk.Blame(l.setting("paging"), "the reply says at %q that there is more, but names no next page; check next", l.More)
 	case p.next.Next == "":
 		return nil
 	}
@@ -234,12 +235,12 @@ func (l *list) findNext(p *page, at position) error {
 func (l *list) readHints(p *page, at position) (more poll.JSON, err error) {
 	if l.More != "" {
 		if more = p.Body.Find(l.More); more.Raw == nil && !l.child {
-			return more, poll.Blame("more", "the reply has nothing at %q", l.More)
+			return more, sdk.Blame("more", "the reply has nothing at %q", l.More)
 		}
 	}
 	if l.Total != "" {
 		if p.total, err = strconv.ParseInt(p.Body.Find(l.Total).Text(), 10, 64); err != nil && at.Page == 0 && !l.child {
-			return more, poll.Blame("total", "the reply has no whole number at %q", l.Total)
+			return more, sdk.Blame("total", "the reply has no whole number at %q", l.Total)
 		}
 	}
 	return more, nil
@@ -251,7 +252,7 @@ func (l *list) named(p *page, at position) (next string, err error) {
 		found := p.Body.Find(l.Next)
 		switch kind := found.Kind(); {
 		case kind == '{' || kind == '[' && found.Truthy():
-			return "", poll.Blame("next", "the reply has no text or number at %q; name a field inside it", l.Next)
+			return "", sdk.Blame("next", "the reply has no text or number at %q; name a field inside it", l.Next)
 		case kind == 0 && at.Page == 0 && len(p.records) > 0:
 			return "", l.checkUnpaged(p)
 		case found.Truthy():

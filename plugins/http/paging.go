@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/poll"
 )
 
@@ -41,9 +42,9 @@ func (l *list) checkUnpaged(p *page) error {
 		return nil
 	}
 	if l.child && p.data.Kind() == '{' {
-		return poll.Blame("child_records", `the reply seems to have more pages (see %q); name its list, or write "." to take it as it is`, path)
+		return sdk.Blame("child_records", `the reply seems to have more pages (see %q); name its list, or write "." to take it as it is`, path)
 	}
-	return poll.Blame(l.setting("paging"), `the reply seems to have more pages (see %q); check this and next, or write "none" to read one page`, path)
+	return sdk.Blame(l.setting("paging"), `the reply seems to have more pages (see %q); check this and next, or write "none" to read one page`, path)
 }
 
 func (l *list) signOfMore(object poll.JSON, prefix string) string {

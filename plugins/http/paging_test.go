@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/poll"
 	"github.com/reprise-data/reprise/sdk/poll/polltest"
 )
@@ -141,7 +142,7 @@ func TestRecordsAreKeptAsWritten(t *testing.T) {
 func TestAFailureKeepsThePagesBeforeIt(t *testing.T) {
 	api := script{"/": "500\n"}
 	d := api.daemon(t, nil)
-	if err := d.Read(t); !poll.MayPass(err) || d.Commits > 0 {
+	if err := d.Read(t); !sdk.IsRetryable(err) || d.Commits > 0 {
 		t.Fatal(err, d.Commits)
 	}
 	api["/"], api["/b"] = "</b>; rel=next\n"+one, "500\n"

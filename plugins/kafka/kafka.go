@@ -78,7 +78,7 @@ func (s *source) read(ctx context.Context, stored []byte, out sdk.Collector, fol
 func (s *source) connect(use func(cluster) error) error {
 	client, err := kgo.NewClient(s.options...)
 	if err != nil {
-		return blame("brokers", "%v", err) // the rest has been checked
+		return sdk.Blame("brokers", "%v", err) // the rest has been checked
 	}
 	defer client.Close()
 	return s.explain(use(cluster{client, s.Topic}))
@@ -92,19 +92,19 @@ func (s *source) explain(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, errNoTopic):
-		return blame("topic", "the cluster has no topic %q; names are case-sensitive", s.Topic)
+		return sdk.Blame("topic", "the cluster has no topic %q; names are case-sensitive", s.Topic)
 	case errors.Is(err, kerr.TopicAuthorizationFailed):
-		return blame("topic", "this user may not read %q; grant it READ on the topic", s.Topic)
+		return sdk.Blame("topic", "this user may not read %q; grant it READ on the topic", s.Topic)
 	case errors.Is(err, kerr.SaslAuthenticationFailed):
-		return blame("password", "the broker refused the user %q with this password, by %s", s.Username, s.SASL)
+		return sdk.Blame("password", "the broker refused the user %q with this password, by %s", s.Username, s.SASL)
 	case errors.Is(err, kerr.UnsupportedSaslMechanism):
-		return blame("sasl", "the broker does not offer %s", s.SASL)
+		return sdk.Blame("sasl", "the broker does not offer %s", s.SASL)
 	case errors.Is(err, kerr.IllegalSaslState):
-		return blame("username", "this port of the broker does not use SASL")
+		return sdk.Blame("username", "this port of the broker does not use SASL")
 	case untrusted:
-		return blame("tls_ca", "the broker's certificate is not trusted (%v)", err)
+		return sdk.Blame("tls_ca", "the broker's certificate is not trusted (%v)", err)
 	case network != nil && network.Op == "remote error":
-		return blame("tls_cert", "the broker refused the TLS connection, and may want another client certificate (%v)", err)
+		return sdk.Blame("tls_cert", "the broker refused the TLS connection, and may want another client certificate (%v)", err)
 	case errors.Is(err, io.EOF), network != nil && network.Op != "dial" && !network.Timeout():
 		// A broker that is stopping hangs up too, so no setting is blamed.
 		return sdk.Retryable(fmt.Errorf("a broker hung up; check that tls, sasl, username and password suit its port: %w", err))

@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"net"
 	"strings"
@@ -72,7 +71,7 @@ func TestUnreachableBrokers(t *testing.T) {
 	closed.Close()
 	for _, address := range []string{closed.Addr().String(), listen(t).Addr().String()} {
 		_, err := f.read(settings{"brokers": address, "timeout": "1s"})
-		if _, ok := errors.AsType[*sdk.RetryableError](err); !ok {
+		if !sdk.IsRetryable(err) {
 			t.Errorf("the error should be retryable: %v", err)
 		}
 		wantError(t, err, `cannot read "orders" from `+address)

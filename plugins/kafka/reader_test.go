@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -100,7 +99,7 @@ func TestAFailureHalfwayKeepsWhatCameBefore(t *testing.T) {
 	first, err := f.read(settings{"timeout": "1s"}, func() {
 		fault = f.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Err: kerr.KafkaStorageError, Count: -1})
 	})
-	if _, ok := errors.AsType[*sdk.RetryableError](err); !ok {
+	if !sdk.IsRetryable(err) {
 		t.Fatalf("the error should be retryable: %v", err)
 	}
 	fault.Remove()

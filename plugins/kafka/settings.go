@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 	"time"
@@ -42,10 +41,6 @@ var (
 	brokerAddress = regexp.MustCompile(`^(\[[0-9a-fA-F:.]+\]|[a-zA-Z0-9._-]+)(:\d{1,5})?$`)
 )
 
-func blame(setting, format string, args ...any) error {
-	return &sdk.SettingError{Setting: setting, Reason: fmt.Sprintf(format, args...)}
-}
-
 // options checks the settings, and returns them as the client takes them.
 func (s Settings) options() ([]kgo.Opt, error) {
 	brokers, badBrokers := s.brokers()
@@ -53,13 +48,13 @@ func (s Settings) options() ([]kgo.Opt, error) {
 	login, badLogin := s.login()
 	problems := []error{badBrokers, badTLS, badLogin}
 	if !topicName.MatchString(s.Topic) {
-		problems = append(problems, blame("topic", "must be one topic's name, of letters, digits, dots, dashes and underscores"))
+		problems = append(problems, sdk.Blame("topic", "must be one topic's name, of letters, digits, dots, dashes and underscores"))
 	}
 	if s.KeyField == "" || s.KeyField == metadataField {
-		problems = append(problems, blame("key_field", `must be a field's name other than %q, such as "_key" or "id"`, metadataField))
+		problems = append(problems, sdk.Blame("key_field", `must be a field's name other than %q, such as "_key" or "id"`, metadataField))
 	}
 	if s.Timeout < time.Second || s.Timeout > 15*time.Minute {
-		problems = append(problems, blame("timeout", `must be between "1s" and "15m"`))
+		problems = append(problems, sdk.Blame("timeout", `must be between "1s" and "15m"`))
 	}
 	return []kgo.Opt{
 		kgo.SeedBrokers(brokers...), kgo.DialTLSConfig(encryption), kgo.SASL(login...),
@@ -75,7 +70,7 @@ func (s Settings) options() ([]kgo.Opt, error) {
 func (s Settings) brokers() (brokers []string, _ error) {
 	for broker := range strings.SplitSeq(strings.Join(s.Brokers, ","), ",") {
 		if broker = strings.TrimSpace(broker); !brokerAddress.MatchString(broker) {
-			return nil, blame("brokers", `each must be a host and a port with no scheme, such as "kafka.example.com:9092"`)
+			return nil, sdk.Blame("brokers", `each must be a host and a port with no scheme, such as "kafka.example.com:9092"`)
 		}
 		brokers = append(brokers, broker)
 	}
@@ -86,7 +81,7 @@ func (s Settings) encryption() (*tls.Config, error) {
 	certificates := cmp.Or(s.CA, s.Certificate, s.Key) != ""
 	switch {
 	case s.TLS == "false" && certificates:
-		return nil, blame("tls", "is false, but a certificate or a key is set")
+		return nil, sdk.Blame("tls", "is false, but a certificate or a key is set")
 	case s.TLS == "false", s.TLS == "" && !certificates && s.Username == "":
 		return nil, nil
 	}
@@ -99,9 +94,9 @@ func (s Settings) login() ([]sasl.Mechanism, error) {
 	case s.Username == "" && s.Password == "" && s.SASL == "plain":
 		return nil, nil
 	case s.Username == "":
-		return nil, blame("username", "is required for SASL")
+		return nil, sdk.Blame("username", "is required for SASL")
 	case s.Password == "":
-		return nil, blame("password", "is required with a username")
+		return nil, sdk.Blame("password", "is required with a username")
 	case s.SASL == "scram-sha-256":
 		return []sasl.Mechanism{auth.AsSha256Mechanism()}, nil
 	case s.SASL == "scram-sha-512":

@@ -113,7 +113,7 @@ func connectFailure(err error) error {
 	case errors.Is(err, client.ErrNoTLS):
 		return sqlreader.ErrNoTLS
 	case errors.Is(err, client.ErrCleartextPassword), errors.Is(err, client.ErrOldPassword), errors.Is(err, client.ErrUnknownPlugin):
-		return &sdk.SettingError{Setting: "user", Reason: "signs in by a method that is not supported; use one with caching_sha2_password or mysql_native_password"}
+		return sdk.Blame("user", "signs in by a method that is not supported; use one with caching_sha2_password or mysql_native_password")
 	case !reported:
 		return sqlreader.Unreached(err)
 	case said.Number == accessDenied:

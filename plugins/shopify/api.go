@@ -136,7 +136,7 @@ func number(j poll.JSON, path string) float64 {
 func explain(err error) error {
 	switch poll.Status(err) {
 	case http.StatusNotFound:
-		return poll.Blame("shop", "%v; there is no such store, or the app is not installed in it", err)
+		return sdk.Blame("shop", "%v; there is no such store, or the app is not installed in it", err)
 	case http.StatusPaymentRequired:
 		return fmt.Errorf("%w; the store is frozen until its bill is paid", err)
 	case http.StatusLocked:

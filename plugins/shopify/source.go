@@ -54,7 +54,7 @@ func (s *source) prepare(ctx context.Context) (r resource, allOrders bool, err e
 		granted = append(granted, scope.Find("handle").Text())
 	}
 	if r = s.describe(granted); !granted.allow(r.scope) {
-		return r, false, poll.Blame("resource", "the app lacks the scope %s; add it to the app, and approve that in the store", r.scope)
+		return r, false, sdk.Blame("resource", "the app lacks the scope %s; add it to the app, and approve that in the store", r.scope)
 	}
 	if s.Resource != "orders" {
 		return r, false, nil

@@ -144,7 +144,7 @@ func TestFailures(t *testing.T) {
 				if halfway {
 					kept, rest = "1 2", "3 4 5"
 				}
-				if got := d.Values(t, id); got != kept || poll.MayPass(err) != c.mayPass || (d.Checkpoint != nil) != halfway {
+				if got := d.Values(t, id); got != kept || sdk.IsRetryable(err) != c.mayPass || (d.Checkpoint != nil) != halfway {
 					t.Fatalf("kept %q at %s after %#v", got, d.Checkpoint, err)
 				}
 				s.before = nil

@@ -10,6 +10,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/reprise-data/reprise/sdk"
 )
 
 const (
@@ -131,11 +133,11 @@ func (s *source) find(streams []object) (int, error) {
 	}
 	switch len(named) {
 	case 0:
-		return 0, blame("stream", "the tap has no stream %q; it has %s", s.Stream, list(all))
+		return 0, sdk.Blame("stream", "the tap has no stream %q; it has %s", s.Stream, list(all))
 	case 1:
 		return found, nil
 	}
-	return 0, blame("stream", "the tap has several streams named %q; choose one of %s", s.Stream, list(named))
+	return 0, sdk.Blame("stream", "the tap has several streams named %q; choose one of %s", s.Stream, list(named))
 }
 
 // metadata returns a stream's own metadata, and that of its top-level fields.
@@ -192,11 +194,11 @@ func (s *source) selectFields(stream object) error {
 	}
 	for _, name := range s.Fields {
 		if !slices.Contains(offered, name) {
-			return blame("fields", "the stream offers no field %q; it has %s", name, list(offered))
+			return sdk.Blame("fields", "the stream offers no field %q; it has %s", name, list(offered))
 		}
 	}
 	if s.ReplicationKey != "" && !slices.Contains(offered, s.ReplicationKey) {
-		return blame("replication_key", "the stream offers no field %q; it has %s", s.ReplicationKey, list(offered))
+		return sdk.Blame("replication_key", "the stream offers no field %q; it has %s", s.ReplicationKey, list(offered))
 	}
 	return nil
 }
@@ -212,7 +214,7 @@ func (s *source) setReplication(stream object) error {
 	}
 	switch {
 	case method != "" && forced != "" && method != forced:
-		return blame("replication_method", "the tap reads this stream only as %s", forced)
+		return sdk.Blame("replication_method", "the tap reads this stream only as %s", forced)
 	case method != "":
 		own["replication-method"], stream["replication_method"] = method, method
 	case own["replication-method"] == nil && own["replication-key"] == nil && stream["replication_key"] == nil:

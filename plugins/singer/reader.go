@@ -70,7 +70,7 @@ func (r *reader) run(ctx context.Context) error {
 		return cmp.Or(err, failed)
 	}
 	if len(r.others) > 0 {
-		return blame("stream", "the tap sent nothing for %q, only for %s", r.names[0], list(slices.Collect(maps.Keys(r.others))))
+		return sdk.Blame("stream", "the tap sent nothing for %q, only for %s", r.names[0], list(slices.Collect(maps.Keys(r.others))))
 	}
 	sdk.Missed(ctx, "The stream %q may be empty, or the tap may need catalog_flag = \"properties\": %v",
 		r.names[0], r.tap.failure(errors.New("sent neither a schema nor a record")))

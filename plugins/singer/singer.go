@@ -40,7 +40,7 @@ func New(settings Settings) (sdk.Source, error) {
 	var problems []error
 	if s.Config != "" {
 		if err := decodeObject([]byte(s.Config), &s.config); err != nil {
-			problems = append(problems, blame("tap_config", `must be a JSON object, such as file("tap.json"): %v`, err))
+			problems = append(problems, sdk.Blame("tap_config", `must be a JSON object, such as file("tap.json"): %v`, err))
 		}
 	}
 	for name, secret := range s.Secrets {
@@ -48,25 +48,21 @@ func New(settings Settings) (sdk.Source, error) {
 	}
 	if s.Catalog != "" {
 		if err := decodeObject([]byte(s.Catalog), &s.catalog); err != nil {
-			problems = append(problems, blame("catalog", `must be a JSON object, such as file("catalog.json"): %v`, err))
+			problems = append(problems, sdk.Blame("catalog", `must be a JSON object, such as file("catalog.json"): %v`, err))
 		}
 	}
 	if s.Catalog != "" && s.CatalogFlag == "none" {
-		problems = append(problems, blame("catalog", `cannot be passed if catalog_flag is "none"`))
+		problems = append(problems, sdk.Blame("catalog", `cannot be passed if catalog_flag is "none"`))
 	}
 	for name, set := range map[string]bool{"fields": len(s.Fields) > 0, "replication_method": s.ReplicationMethod != "", "replication_key": s.ReplicationKey != ""} {
 		if set && !s.discovers() {
-			problems = append(problems, blame(name, `applies only to a discovered catalog, so not with catalog or with catalog_flag = "none"`))
+			problems = append(problems, sdk.Blame(name, `applies only to a discovered catalog, so not with catalog or with catalog_flag = "none"`))
 		}
 	}
 	if s.Timeout == 0 {
-		problems = append(problems, blame("timeout", "must be more than zero"))
+		problems = append(problems, sdk.Blame("timeout", "must be more than zero"))
 	}
 	return s, errors.Join(problems...)
-}
-
-func blame(setting, format string, args ...any) error {
-	return &sdk.SettingError{Setting: setting, Reason: fmt.Sprintf(format, args...)}
 }
 
 func (s *source) discovers() bool { return s.Catalog == "" && s.CatalogFlag != "none" }

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/reprise-data/reprise/sdk"
 )
 
 // tendEvery is how often a running tap is looked after.
@@ -29,9 +31,9 @@ type tap struct {
 
 func (s *source) withTap(ctx context.Context, use func(*tap) error) error {
 	if _, err := exec.LookPath(s.Command[0]); err != nil && strings.Contains(s.Command[0], " ") {
-		return blame("command", `there is no such program; give each argument as a string of its own, such as ["python3", "tap.py"]`)
+		return sdk.Blame("command", `there is no such program; give each argument as a string of its own, such as ["python3", "tap.py"]`)
 	} else if err != nil {
-		return blame("command", "%v; install the tap, or give its path", err)
+		return sdk.Blame("command", "%v; install the tap, or give its path", err)
 	}
 	g, err := startGuard()
 	if err != nil {
@@ -74,7 +76,7 @@ func (t *tap) run(ctx context.Context, arguments []string, tend func() error, re
 	cmd.WaitDelay = time.Second
 	err = cmd.Start()
 	if toStdout.Close(); err != nil {
-		return blame("command", "cannot start the tap: %v", err)
+		return sdk.Blame("command", "cannot start the tap: %v", err)
 	}
 	exited := make(chan struct{})
 	go func() {

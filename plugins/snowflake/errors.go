@@ -73,19 +73,19 @@ func sorted(ctx context.Context, err error) error {
 func (d *dialect) refusedSignIn(err error) error {
 	switch code(err) {
 	case sf.ErrRoleNotExist, 390186:
-		return blame("role", fmt.Sprintf("the role does not exist, or is not granted to user %s: %v", d.config.User, err))
+		return sdk.Blame("role", "the role does not exist, or is not granted to user %s: %v", d.config.User, err)
 	case sf.ErrObjectNotExistOrAuthorized:
 		for setting, name := range map[string]string{
 			"warehouse": d.config.Warehouse, "database": d.config.Database, "schema": d.config.Database + "." + d.config.Schema,
 		} {
 			if strings.Contains(err.Error(), "requested "+setting) {
-				return blame(setting, fmt.Sprintf("it does not exist, or the role needs the right USAGE ON %s %s: %v", strings.ToUpper(setting), name, err))
+				return sdk.Blame(setting, "it does not exist, or the role needs the right USAGE ON %s %s: %v", strings.ToUpper(setting), name, err)
 			}
 		}
 	case 390100, 390144, 390303, 390318, 394400: // a credential is wrong or has expired
-		return blame(d.credential, fmt.Sprintf("Snowflake does not accept it for user %s of account %s: %v", d.config.User, d.config.Account, err))
+		return sdk.Blame(d.credential, "Snowflake does not accept it for user %s of account %s: %v", d.config.User, d.config.Account, err)
 	case sf.ErrCodeFailedToConnect, sf.ErrFailedToAuth: // HTTP status 4xx
-		return blame("account", fmt.Sprintf("no such account answers at its address: %v", err))
+		return sdk.Blame("account", "no such account answers at its address: %v", err)
 	}
 	return fmt.Errorf("signing in: %w", err)
 }

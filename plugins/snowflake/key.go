@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/youmark/pkcs8"
+
+	"github.com/reprise-data/reprise/sdk"
 )
 
 // keyPadding is what surrounds the base64 of a key. Keys that have passed through
@@ -23,7 +25,7 @@ func readKey(text, passphrase string) (*rsa.PrivateKey, error) {
 		der, err = block.Bytes, nil
 	}
 	if err != nil || strings.Contains(text, "PUBLIC KEY") {
-		return nil, blame("private_key", `must be the text of a private key; to read it from a file, write file("rsa_key.p8")`)
+		return nil, sdk.Blame("private_key", `must be the text of a private key; to read it from a file, write file("rsa_key.p8")`)
 	}
 	if key, err := x509.ParsePKCS1PrivateKey(der); err == nil {
 		return key, nil
@@ -37,7 +39,7 @@ func readKey(text, passphrase string) (*rsa.PrivateKey, error) {
 	if key, ok := key.(*rsa.PrivateKey); ok {
 		return key, nil
 	}
-	return nil, blame("private_key", "must be an RSA key")
+	return nil, sdk.Blame("private_key", "must be an RSA key")
 }
 
 func decryptKey(der []byte, passphrase string) (any, error) {
@@ -47,9 +49,9 @@ func decryptKey(der []byte, passphrase string) (any, error) {
 	case err == nil:
 		return key, nil
 	case !strings.Contains(err.Error(), "incorrect password"):
-		return nil, blame("private_key", "is damaged, or is not PKCS#8 with PBES2 encryption; convert it with `openssl pkcs8 -topk8 -v2 aes256`")
+		return nil, sdk.Blame("private_key", "is damaged, or is not PKCS#8 with PBES2 encryption; convert it with `openssl pkcs8 -topk8 -v2 aes256`")
 	case passphrase == "":
-		return nil, blame("private_key_passphrase", "is required, because the private key is encrypted")
+		return nil, sdk.Blame("private_key_passphrase", "is required, because the private key is encrypted")
 	}
-	return nil, blame("private_key_passphrase", "does not open the private key")
+	return nil, sdk.Blame("private_key_passphrase", "does not open the private key")
 }

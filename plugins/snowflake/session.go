@@ -155,7 +155,7 @@ func (s *session) Commit(ctx context.Context, guard sqlwriter.Statement, changes
 	case insufficientPrivileges:
 		err = fmt.Errorf("the role needs the rights SELECT, INSERT and DELETE on the table, and OWNERSHIP of its state table: %w", err)
 	}
-	if _, retryable := errors.AsType[*sdk.RetryableError](err); retryable {
+	if sdk.IsRetryable(err) {
 		return false, err // ending the session rolls back
 	}
 	return false, errors.Join(err, s.exec(ctx, "ROLLBACK"))

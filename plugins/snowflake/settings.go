@@ -62,7 +62,7 @@ func (s Settings) config() (sf.Config, error) {
 	}
 	var problems []error
 	if !accountPattern.MatchString(s.Account) || strings.Contains(strings.ToLower(s.Account), "snowflakecomputing") {
-		problems = append(problems, blame("account", `must be an account identifier, such as "myorg-myaccount" or "xy12345.eu-west-1", and not an address`))
+		problems = append(problems, sdk.Blame("account", `must be an account identifier, such as "myorg-myaccount" or "xy12345.eu-west-1", and not an address`))
 	}
 	if s.URL == "" {
 		config.Region = region
@@ -88,17 +88,17 @@ func sessionParameters() map[string]*string {
 func setAddress(config *sf.Config, text string) error {
 	address, err := url.Parse(text)
 	if err != nil || address.Hostname() == "" || address.User != nil || strings.Trim(address.Path, "/") != "" {
-		return blame("url", `must be an address with no path, such as "https://myorg-myaccount.privatelink.snowflakecomputing.com"`)
+		return sdk.Blame("url", `must be an address with no path, such as "https://myorg-myaccount.privatelink.snowflakecomputing.com"`)
 	}
 	port := "443"
 	if address.Scheme == "http" && net.ParseIP(address.Hostname()).IsLoopback() {
 		port = "80"
 	} else if address.Scheme != "https" {
-		return blame("url", "must begin with https://")
+		return sdk.Blame("url", "must begin with https://")
 	}
 	config.Protocol, config.Host = address.Scheme, strings.TrimSuffix(address.Host, ":"+address.Port())
 	if config.Port, err = strconv.Atoi(cmp.Or(address.Port(), port)); err != nil {
-		return blame("url", "has a port that is too large")
+		return sdk.Blame("url", "has a port that is too large")
 	}
 	return nil
 }
@@ -106,9 +106,9 @@ func setAddress(config *sf.Config, text string) error {
 func (s Settings) setCredential(config *sf.Config) (err error) {
 	switch {
 	case s.Passphrase != "" && s.PrivateKey == "":
-		return blame("private_key_passphrase", "needs a private_key")
+		return sdk.Blame("private_key_passphrase", "needs a private_key")
 	case s.PrivateKey != "" && s.Token+s.OAuthToken != "", s.Token != "" && s.OAuthToken != "":
-		return blame(s.credential(), "give only one of private_key, token and oauth_token")
+		return sdk.Blame(s.credential(), "give only one of private_key, token and oauth_token")
 	case s.Token != "":
 		config.Authenticator, config.Token = sf.AuthTypePat, strings.TrimSpace(s.Token)
 	case s.OAuthToken != "":
@@ -117,7 +117,7 @@ func (s Settings) setCredential(config *sf.Config) (err error) {
 		config.Authenticator = sf.AuthTypeJwt
 		config.PrivateKey, err = readKey(s.PrivateKey, s.Passphrase)
 	default:
-		return blame("private_key", "is required, unless there is a token or an oauth_token")
+		return sdk.Blame("private_key", "is required, unless there is a token or an oauth_token")
 	}
 	return err
 }
@@ -148,5 +148,3 @@ func signInName(setting string) string {
 	}
 	return quoteExactly(name)
 }
-
-func blame(setting, reason string) error { return &sdk.SettingError{Setting: setting, Reason: reason} }

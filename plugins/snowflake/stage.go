@@ -1,6 +1,7 @@
 package snowflake
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -8,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/parquet"
 
+	"github.com/reprise-data/reprise/plugins/internal/parquetfile"
 	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/column"
 	"github.com/reprise-data/reprise/sdk/sqlwriter"
@@ -21,13 +24,17 @@ const (
 	// rowNumber is the column that numbers the rows. It is null beside a key.
 	rowNumber = "N"
 
-	// fileBytes bounds memory: a file is uploaded once it holds this much Arrow.
-	fileBytes    = 64 << 20
 	filesPerCopy = 1000
 
 	// The defaults damage timestamps, binary values and the text \N.
 	fileFormat = "TYPE = PARQUET USE_VECTORIZED_SCANNER = TRUE USE_LOGICAL_TYPE = TRUE BINARY_AS_TEXT = FALSE NULL_IF = ()"
 )
+
+// parquetFile is a file of one row group that is being written, in memory.
+type parquetFile struct {
+	parquetfile.Writer
+	content bytes.Buffer
+}
 
 // stage is a sqlwriter.Stage.
 type stage struct {
@@ -41,13 +48,17 @@ type stage struct {
 
 func (s *session) Stage(_ context.Context, table sdk.Table) (sqlwriter.Stage, error) {
 	st := &stage{session: s, table: table}
-	for i := range table.Columns {
-		st.rows.names = append(st.rows.names, position(i))
+	for _, file := range []*parquetFile{&st.rows, &st.keys} {
+		// A file is read once and whole: dictionaries and statistics would only cost time.
+		file.Out, file.Properties = &file.content, []parquet.WriterProperty{parquet.WithDictionaryDefault(false), parquet.WithStats(false)}
 	}
-	st.rows.names = append(st.rows.names, rowNumber)
+	for i := range table.Columns {
+		st.rows.Names = append(st.rows.Names, position(i))
+	}
+	st.rows.Names = append(st.rows.Names, rowNumber)
 	for _, key := range table.Mode.Key() {
 		i := slices.IndexFunc(table.Columns, func(c column.Column) bool { return c.Name == key.Name })
-		st.keys.names = append(st.keys.names, position(i))
+		st.keys.Names = append(st.keys.Names, position(i))
 	}
 	return st, nil
 }
@@ -60,7 +71,7 @@ func (st *stage) Load(ctx context.Context, batch sdk.Batch) error {
 			return err
 		}
 	}
-	if batch.Keys != nil && batch.Keys.NumRows() > 0 && len(st.keys.names) > 0 {
+	if batch.Keys != nil && batch.Keys.NumRows() > 0 && len(st.keys.Names) > 0 {
 		st.keyCount += batch.Keys.NumRows()
 		return st.add(ctx, &st.keys, batch.Keys.Columns())
 	}
@@ -88,23 +99,23 @@ func (st *stage) add(ctx context.Context, file *parquetFile, arrays []arrow.Arra
 	if len(st.refused) > 0 {
 		return nil // the rest is read only so that one attempt names every such row
 	}
-	if err := file.write(arrays); err != nil || file.held < fileBytes {
+	if err := file.Write(arrays); err != nil || !file.GroupIsFull() {
 		return err
 	}
 	return st.send(ctx, file)
 }
 
 func (st *stage) send(ctx context.Context, file *parquetFile) error {
-	if file.writer == nil {
+	if file.IsEmpty() {
 		return nil
 	}
-	content, err := file.finish()
-	if err != nil {
+	if err := file.Finish(); err != nil {
 		return err
 	}
+	defer file.content.Reset()
 	name := strconv.Itoa(len(st.uploaded)) + ".parquet"
 	st.uploaded = append(st.uploaded, name)
-	return st.session.upload(ctx, name, content)
+	return st.session.upload(ctx, name, file.content.Bytes())
 }
 
 func (st *stage) Finish(ctx context.Context) (rows, keys string, err error) {
@@ -119,14 +130,14 @@ func (st *stage) Finish(ctx context.Context) (rows, keys string, err error) {
 	if len(st.uploaded) > 0 {
 		err = st.copyFiles(ctx)
 	}
-	return selectStaged(st.rows.names, st.table.Columns, "IS NOT NULL"), selectStaged(st.keys.names, st.table.Mode.Key(), "IS NULL"), err
+	return selectStaged(st.rows.Names, st.table.Columns, "IS NOT NULL"), selectStaged(st.keys.Names, st.table.Mode.Key(), "IS NULL"), err
 }
 
 // copyFiles moves the uploaded files into the temporary table.
 func (st *stage) copyFiles(ctx context.Context) error {
 	var definitions, casts []string
 	for i, c := range append(slices.Clone(st.table.Columns), column.Column{Type: column.Type{Kind: column.Integer}}) {
-		name, spelled := st.rows.names[i], stagedTypeName(c.Type)
+		name, spelled := st.rows.Names[i], stagedTypeName(c.Type)
 		definitions, casts = append(definitions, name+" "+spelled), append(casts, "$1:"+name+"::"+spelled)
 	}
 	err := st.session.exec(ctx, "CREATE TEMPORARY TABLE "+stagedTable+" ("+strings.Join(definitions, ", ")+")"+noCollation)

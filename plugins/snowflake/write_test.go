@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reprise-data/reprise/plugins/internal/parquetfile"
 	"github.com/reprise-data/reprise/plugins/snowflake/internal/fake"
 	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/column"
@@ -59,7 +60,7 @@ func TestALargeCommitIsSeveralFilesAndLeavesNone(t *testing.T) {
 	t.Setenv("TMPDIR", scratch)
 
 	o := a.open(table("notes", col("note", text)))
-	const count = fileBytes>>20 + 2
+	const count = parquetfile.GroupBytes>>20 + 2
 	check(t, o.commit(slices.Repeat([]sdk.Batch{o.batch(`{"scid":"a","note":"`+strings.Repeat("x", 1<<20)+`"}`, "")}, count)...))
 	a.want(`SELECT count(*), min(length(NOTE)) FROM @"NOTES"`, fmt.Sprint(count, "|", 1<<20))
 	if puts := strings.Count(strings.Join(verbs(a.Steps()), " "), "PUT"); puts != 2 {

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/reprise-data/reprise/sdk"
 )
 
 // ErrOtherHost is the error for a link or redirect that leaves the API's host.
@@ -18,9 +20,9 @@ func Address(setting, text string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(text))
 	switch {
 	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
-		return nil, Blame(setting, `must be an address such as "https://api.example.com/orders"`)
+		return nil, sdk.Blame(setting, `must be an address such as "https://api.example.com/orders"`)
 	case u.User != nil:
-		return nil, Blame(setting, "must not hold a user name or password; they have settings of their own")
+		return nil, sdk.Blame(setting, "must not hold a user name or password; they have settings of their own")
 	}
 	return u, nil
 }

@@ -72,5 +72,5 @@ func Stale(err error) bool {
 	_, waiting := errors.AsType[*WaitError](err)
 	_, blamed := errors.AsType[*sdk.SettingError](err)
 	status := Status(err)
-	return err != nil && !MayPass(err) && !waiting && !blamed && status != http.StatusUnauthorized && status != http.StatusForbidden
+	return err != nil && !sdk.IsRetryable(err) && !waiting && !blamed && status != http.StatusUnauthorized && status != http.StatusForbidden
 }

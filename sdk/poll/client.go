@@ -35,20 +35,15 @@ type Limits struct {
 func (l Limits) Validate() error {
 	var problems []error
 	if l.Timeout == 0 {
-		problems = append(problems, Blame("timeout", "must be more than zero"))
+		problems = append(problems, sdk.Blame("timeout", "must be more than zero"))
 	}
 	if l.Retries < 0 {
-		problems = append(problems, Blame("retries", "must not be negative"))
+		problems = append(problems, sdk.Blame("retries", "must not be negative"))
 	}
 	if l.MaxResponseMB < 1 || l.MaxResponseMB > 2047 {
-		problems = append(problems, Blame("max_response_mb", "must be from 1 to 2047"))
+		problems = append(problems, sdk.Blame("max_response_mb", "must be from 1 to 2047"))
 	}
 	return errors.Join(problems...)
-}
-
-// Blame returns an *sdk.SettingError.
-func Blame(setting, format string, args ...any) error {
-	return &sdk.SettingError{Setting: setting, Reason: fmt.Sprintf(format, args...)}
 }
 
 // Client sends one request at a time to an API. Its errors name no more of an
@@ -114,12 +109,6 @@ func Status(err error) int {
 	return 0
 }
 
-// MayPass reports whether err is one that trying again could mend.
-func MayPass(err error) bool {
-	_, retryable := errors.AsType[*sdk.RetryableError](err)
-	return retryable
-}
-
 // transport follows no redirect of itself: net/http would carry most headers to
 // any host, and all of them to another port.
 var transport = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
@@ -141,7 +130,7 @@ func (c *Client) Do(ctx context.Context, request Request) (*Reply, error) {
 			return nil, ctx.Err()
 		case Status(err) == http.StatusUnauthorized && c.OAuth != nil && !renewed:
 			c.OAuth.refused, renewed = c.OAuth.token.AccessToken, true
-		case !MayPass(err) || retries == c.Retries:
+		case !sdk.IsRetryable(err) || retries == c.Retries:
 			return nil, err
 		default:
 			retries++
@@ -244,7 +233,7 @@ func (c *Client) send(request *http.Request) (*answer, error) {
 			return a, nil
 		}
 	}
-	return nil, Blame("max_response_mb", "a reply from %s is over %d MiB; ask for smaller pages, or raise this", request.URL.Host, c.MaxResponseMB)
+	return nil, sdk.Blame("max_response_mb", "a reply from %s is over %d MiB; ask for smaller pages, or raise this", request.URL.Host, c.MaxResponseMB)
 }
 
 func (c *Client) reply(from *url.URL, a *answer) (*Reply, error) {

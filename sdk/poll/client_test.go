@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/poll/polltest"
 )
 
@@ -53,12 +54,12 @@ func TestRetries(t *testing.T) {
 		t.Error(err, len(*asked))
 	}
 	c, asked = answering(t, status(500), status(502), status(408), status(504))
-	if err := c.get(t.Context()); !MayPass(err) || Status(err) != 504 || len(*asked) != 4 {
+	if err := c.get(t.Context()); !sdk.IsRetryable(err) || Status(err) != 504 || len(*asked) != 4 {
 		t.Error(err, len(*asked))
 	}
 	for _, code := range []int{400, 401, 403, 404} {
 		c, asked = answering(t, status(code))
-		if err := c.get(t.Context()); MayPass(err) || Status(err) != code || len(*asked) != 1 {
+		if err := c.get(t.Context()); sdk.IsRetryable(err) || Status(err) != code || len(*asked) != 1 {
 			t.Error(err, len(*asked))
 		}
 	}
@@ -92,7 +93,7 @@ func TestALongWaitEndsTheRun(t *testing.T) {
 	} {
 		c, asked := answering(t, answer)
 		err := c.get(t.Context())
-		if long, ok := errors.AsType[*WaitError](err); !ok || long.Wait.Round(time.Minute) != time.Hour || MayPass(err) || Stale(err) || len(*asked) != 1 {
+		if long, ok := errors.AsType[*WaitError](err); !ok || long.Wait.Round(time.Minute) != time.Hour || sdk.IsRetryable(err) || Stale(err) || len(*asked) != 1 {
 			t.Error(err, len(*asked))
 		}
 	}

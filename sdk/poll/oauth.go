@@ -96,7 +96,7 @@ func (c *Client) refresh(ctx context.Context) error {
 			return err
 		}
 	} else if json.Unmarshal([]byte(saved), &o.token) != nil {
-		return Blame("refresh_token", "the token that was saved in its place is unreadable; set a new one")
+		return sdk.Blame("refresh_token", "the token that was saved in its place is unreadable; set a new one")
 	}
 	c.Secrets = append(c.Secrets, o.token.AccessToken, o.token.RefreshToken)
 	if o.usable() {
@@ -154,13 +154,13 @@ func (c *Client) noToken(err error) error {
 	}
 	response := refused.Response
 	c.Pause(askedWait(response.Header, time.Now()))
-	if err := c.refusal(host, response.StatusCode, response.Header, nil); MayPass(err) {
+	if err := c.refusal(host, response.StatusCode, response.Header, nil); sdk.IsRetryable(err) {
 		return fmt.Errorf("asking for a token: %w", err)
 	}
 	// The rest of the body could hold a token that is not yet known to be a secret.
 	said := cmp.Or(c.Quote([]byte(refused.ErrorCode+" "+refused.ErrorDescription)), "status "+fmt.Sprint(response.StatusCode))
 	if c.OAuth.RefreshToken != "" && refused.ErrorCode != "invalid_client" {
-		return Blame("refresh_token", "%s refused it (%s); if it has expired, or something else has used it, set a new one", host, said)
+		return sdk.Blame("refresh_token", "%s refused it (%s); if it has expired, or something else has used it, set a new one", host, said)
 	}
-	return Blame("client_secret", "%s gave no token (%s); check the client's ID and secret", host, said)
+	return sdk.Blame("client_secret", "%s gave no token (%s); check the client's ID and secret", host, said)
 }

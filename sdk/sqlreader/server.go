@@ -66,7 +66,7 @@ var ErrNoTLS error = &sdk.SettingError{
 func Unreached(err error) error {
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		if _, misnamed := errors.AsType[x509.HostnameError](err); misnamed {
-			return &sdk.SettingError{Setting: "tls_server_name", Reason: fmt.Sprintf("must be a name in the server's certificate: %v", bad.Err)}
+			return sdk.Blame("tls_server_name", "must be a name in the server's certificate: %v", bad.Err)
 		}
 		return &sdk.SettingError{Setting: "tls_ca", Reason: fmt.Sprintf(
 			`the server's certificate is not trusted (%v); give the certificate of its issuer, as tls_ca = file("ca.pem")`, bad.Err)}

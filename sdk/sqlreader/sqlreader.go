@@ -69,7 +69,7 @@ func New(server Server, settings Settings, dialect Dialect) (sdk.Source, error) 
 	var problems []error
 	switch query := strings.TrimRight(s.Query, "; \t\r\n"); {
 	case s.Table != "" && s.Query != "":
-		problems = append(problems, &sdk.SettingError{Setting: "query", Reason: "cannot be set together with table"})
+		problems = append(problems, sdk.Blame("query", "cannot be set together with table"))
 	case s.Table != "":
 		parts := strings.SplitN(s.Table, ".", 2)
 		for i, part := range parts {
@@ -80,10 +80,10 @@ func New(server Server, settings Settings, dialect Dialect) (sdk.Source, error) 
 		// The line end closes a last comment.
 		s.setting, s.origin, s.from = "query", "query", " FROM ("+query+"\n) AS q"
 	default:
-		problems = append(problems, &sdk.SettingError{Setting: "table", Reason: "is required, unless query is set"})
+		problems = append(problems, sdk.Blame("table", "is required, unless query is set"))
 	}
 	if s.OverlapIDs < 0 {
-		problems = append(problems, &sdk.SettingError{Setting: "overlap_ids", Reason: "must not be negative"})
+		problems = append(problems, sdk.Blame("overlap_ids", "must not be negative"))
 	}
 	return s, errors.Join(problems...)
 }
@@ -161,7 +161,7 @@ func (s *source) start(ctx context.Context) (_ *read, err error) {
 		}
 	}()
 	fields, err := session.Describe(ctx, "SELECT *"+s.from+" LIMIT 0")
-	if _, passes := errors.AsType[*sdk.RetryableError](err); passes {
+	if sdk.IsRetryable(err) {
 		return nil, err
 	} else if err != nil {
 		return nil, &sdk.SettingError{Setting: s.setting, Reason: "cannot be read: " + err.Error()}
@@ -170,7 +170,7 @@ func (s *source) start(ctx context.Context) (_ *read, err error) {
 	var names []string
 	for _, f := range fields {
 		if slices.Contains(names, f.Name) {
-			return nil, &sdk.SettingError{Setting: s.setting, Reason: fmt.Sprintf("has two columns named %q; rename one with AS", f.Name)}
+			return nil, sdk.Blame(s.setting, "has two columns named %q; rename one with AS", f.Name)
 		}
 		names = append(names, f.Name)
 	}
@@ -183,7 +183,7 @@ func (s *source) start(ctx context.Context) (_ *read, err error) {
 	}
 	switch {
 	case i < 0:
-		return nil, &sdk.SettingError{Setting: "cursor", Reason: fmt.Sprintf("there is no column %q; there are %s", s.Cursor, strings.Join(names, ", "))}
+		return nil, sdk.Blame("cursor", "there is no column %q; there are %s", s.Cursor, strings.Join(names, ", "))
 	case fields[i].Cursor == "":
 		return nil, &sdk.SettingError{Setting: "cursor", Reason: fmt.Sprintf(
 			"column %q is no date, time, integer or decimal; choose another, cast it in a query, or leave cursor out to read every row", names[i])}

@@ -15,6 +15,7 @@ import (
 	"github.com/paulmach/orb"
 	"github.com/paulmach/orb/encoding/wkb"
 
+	"github.com/reprise-data/reprise/plugins/internal/parquetfile"
 	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/column"
 )
@@ -106,7 +107,7 @@ func TestParquetHoldsNoBatchAndOneRowGroup(t *testing.T) {
 	dir := t.TempDir()
 	w, _ := open(t, dir, "parquet", sdk.Table{Columns: columns})
 	must(t, w.Write(t.Context(), commit(1), func(yield func(sdk.Batch, error) bool) {
-		batches(slices.Repeat([]arrow.RecordBatch{rows}, rowGroupBytes>>20+1)...)(yield)
+		batches(slices.Repeat([]arrow.RecordBatch{rows}, parquetfile.GroupBytes>>20+1)...)(yield)
 		copy(rows.Column(0).Data().Buffers()[2].Bytes(), "later") // as the next batch would
 	}))
 	reader, err := file.OpenParquetFile(files(t, dir)[0], false)

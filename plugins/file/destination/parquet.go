@@ -10,58 +10,43 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/extensions"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
+	"github.com/reprise-data/reprise/plugins/internal/parquetfile"
 	"github.com/reprise-data/reprise/sdk/column"
 )
 
-// rowGroupBytes bounds memory: a row group is held until it is complete.
-const rowGroupBytes = 64 << 20
-
 type parquetFile struct {
-	out     *bufio.Writer
-	columns []column.Column
-	schema  *arrow.Schema
-	writer  *pqarrow.FileWriter
-	held    uint64 // the size in Arrow of the rows in the open row group
+	parquetfile.Writer
+	out    *bufio.Writer
+	fields []arrow.Field
 }
 
 func newParquet(out io.Writer, columns []column.Column) (encoder, error) {
-	p := &parquetFile{out: bufio.NewWriterSize(out, flushBytes), columns: columns, schema: arrow.NewSchema(parquetFields(columns), nil)}
-	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy))
-	var err error
-	p.writer, err = pqarrow.NewFileWriter(p.schema, p.out, properties, pqarrow.DefaultWriterProps())
-	return p, err
+	p := &parquetFile{out: bufio.NewWriterSize(out, flushBytes), fields: parquetFields(columns)}
+	p.Out = p.out
+	for _, c := range columns {
+		p.Names = append(p.Names, c.Name)
+	}
+	return p, nil
 }
 
 func (p *parquetFile) write(rows arrow.RecordBatch) error {
-	if p.held >= rowGroupBytes {
-		p.held = 0
-		if err := p.writer.NewBufferedRowGroupChecked(); err != nil {
-			return err
-		}
-	}
-	arrays := make([]arrow.Array, len(p.columns))
-	for i, c := range p.columns {
-		data, err := retype(rows.Column(i).Data(), p.schema.Field(i).Type)
+	arrays := make([]arrow.Array, len(p.fields))
+	for i, field := range p.fields {
+		data, err := retype(rows.Column(i).Data(), field.Type)
 		if err != nil {
-			return fmt.Errorf("%s: %w", c.Name, err)
+			return fmt.Errorf("%s: %w", field.Name, err)
 		}
-		p.held += data.SizeInBytes()
 		arrays[i] = array.MakeFromData(data)
 		data.Release()
 		defer arrays[i].Release()
 	}
-	typed := array.NewRecordBatch(p.schema, arrays, rows.NumRows())
-	defer typed.Release()
-	return p.writer.WriteBuffered(typed)
+	return p.Write(arrays)
 }
 
 func (p *parquetFile) finish() error {
-	if err := p.writer.Close(); err != nil {
+	if err := p.Finish(); err != nil {
 		return err
 	}
 	return p.out.Flush()

@@ -43,10 +43,6 @@ var readers = map[string]format.Reader{
 	"parquet": format.Parquet, "parq": format.Parquet, "pq": format.Parquet,
 }
 
-func refuse(setting, reason string, args ...any) error {
-	return &sdk.SettingError{Setting: setting, Reason: fmt.Sprintf(reason, args...)}
-}
-
 // options checks the settings, and returns those that readers need.
 func (s Settings) options() (format.Options, error) {
 	o := format.Options{Records: s.Records, Keep: s.Keep, HeaderRow: int64(s.HeaderRow), Sheet: s.Sheet, LoadTotals: s.LoadTotals}
@@ -55,17 +51,17 @@ func (s Settings) options() (format.Options, error) {
 	}
 	switch {
 	case s.Path == "":
-		return o, refuse("path", `it is empty; name the files, such as "in/*.csv"`)
+		return o, sdk.Blame("path", `it is empty; name the files, such as "in/*.csv"`)
 	case !doublestar.ValidatePattern(s.Path):
-		return o, refuse("path", `it is not a valid pattern; put \ before a bracket or a brace that is part of a name`)
+		return o, sdk.Blame("path", `it is not a valid pattern; put \ before a bracket or a brace that is part of a name`)
 	case s.Format != "" && readers[s.Format] == nil:
-		return o, refuse("format", "it must be json, jsonl, csv, tsv, xlsx or parquet")
+		return o, sdk.Blame("format", "it must be json, jsonl, csv, tsv, xlsx or parquet")
 	case len(s.Delimiter) > 1 || strings.ContainsAny(s.Delimiter, "\" \r\n\x00"):
-		return o, refuse("delimiter", `it must be one ASCII character other than a quote, a space or a line end, such as ";" or "\t"`)
+		return o, sdk.Blame("delimiter", `it must be one ASCII character other than a quote, a space or a line end, such as ";" or "\t"`)
 	case s.HeaderRow < 0:
-		return o, refuse("header_row", "lines are counted from 1")
+		return o, sdk.Blame("header_row", "lines are counted from 1")
 	case s.DecimalMark != "" && s.DecimalMark != "," && s.DecimalMark != ".":
-		return o, refuse("decimal_mark", `it must be "," or "."`)
+		return o, sdk.Blame("decimal_mark", `it must be "," or "."`)
 	}
 	if s.Delimiter != "" {
 		o.Delimiter = s.Delimiter[0]
@@ -82,22 +78,22 @@ func (s Settings) options() (format.Options, error) {
 
 func (s Settings) checkKeep() error {
 	if len(s.Keep) > 0 && s.Records == "" {
-		return refuse("keep", "it copies fields from an envelope, so it needs records to say where the records are")
+		return sdk.Blame("keep", "it copies fields from an envelope, so it needs records to say where the records are")
 	}
 	overlap := func(a, b string) bool { return strings.HasPrefix(a+".", b+".") || strings.HasPrefix(b+".", a+".") }
 	for i, kept := range s.Keep {
 		if format.KeptName(kept) == "" {
-			return refuse("keep", `%q is not a path such as "payload.id"`, kept)
+			return sdk.Blame("keep", `%q is not a path such as "payload.id"`, kept)
 		}
 		if overlap(kept, s.Records) {
-			return refuse("keep", "%s overlaps the records at %s; name a field beside them", kept, s.Records)
+			return sdk.Blame("keep", "%s overlaps the records at %s; name a field beside them", kept, s.Records)
 		}
 		for _, other := range s.Keep[:i] {
 			if overlap(kept, other) {
-				return refuse("keep", "%s overlaps %s; keep only the outer one", kept, other)
+				return sdk.Blame("keep", "%s overlaps %s; keep only the outer one", kept, other)
 			}
 			if name := format.KeptName(kept); name == format.KeptName(other) {
-				return refuse("keep", "%s and %s would both be the field %s; keep the object that holds one of them", other, kept, name)
+				return sdk.Blame("keep", "%s and %s would both be the field %s; keep the object that holds one of them", other, kept, name)
 			}
 		}
 	}
@@ -116,7 +112,7 @@ func findEncoding(name string) (encoding.Encoding, error) {
 	}
 	switch found {
 	case nil, encoding.Replacement:
-		return nil, refuse("encoding", `%q is not known; some that are: "windows-1252", "iso-8859-15", "utf-16le", "shift_jis"`, name)
+		return nil, sdk.Blame("encoding", `%q is not known; some that are: "windows-1252", "iso-8859-15", "utf-16le", "shift_jis"`, name)
 	case unicode.UTF8:
 		return nil, nil
 	}

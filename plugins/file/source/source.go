@@ -61,16 +61,16 @@ func (s *source) find(ctx context.Context) ([]store.File, error) {
 func (s *source) noMatch() error {
 	pattern := s.settings.Path
 	if s.Root != "" {
-		return refuse("path", "no file matches %q; for the files in a folder, end the path with /*", pattern)
+		return sdk.Blame("path", "no file matches %q; for the files in a folder, end the path with /*", pattern)
 	}
 	if info, err := os.Stat(pattern); err == nil && info.IsDir() {
-		return refuse("path", "%q is a folder; name the files in it, such as %q", pattern, filepath.Join(pattern, "*"))
+		return sdk.Blame("path", "%q is a folder; name the files in it, such as %q", pattern, filepath.Join(pattern, "*"))
 	}
 	folder, _ := doublestar.SplitPattern(pattern)
 	if abs, err := filepath.Abs(folder); err == nil {
 		folder = abs
 	}
-	return refuse("path", "no file matches %q; looked in %s", pattern, folder)
+	return sdk.Blame("path", "no file matches %q; looked in %s", pattern, folder)
 }
 
 // Check asks whether there are files, and whether each has a format and can be
@@ -130,7 +130,7 @@ func (s *source) Read(ctx context.Context, saved []byte, out sdk.Collector) erro
 		}
 		failed.add(s.Root+f.Name, err)
 		// The store is down. Going on would also take files out of their order.
-		if _, down := errors.AsType[*sdk.RetryableError](err); down {
+		if sdk.IsRetryable(err) {
 			break
 		}
 	}

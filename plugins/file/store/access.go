@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -60,7 +59,7 @@ func Locate(path string, access Access) (Location, error) {
 		}
 		at.Store, err = newSFTP(host, access)
 	default:
-		return at, refuse("path", "%s:// is not a kind of store; a path is local, or starts with s3://, gs:// or sftp://", scheme)
+		return at, sdk.Blame("path", "%s:// is not a kind of store; a path is local, or starts with s3://, gs:// or sftp://", scheme)
 	}
 	return at, errors.Join(err, access.onlyFor(scheme))
 }
@@ -87,14 +86,10 @@ func (a Access) onlyFor(scheme string) error {
 		switch schemes := strings.Fields(s.schemes); {
 		case s.value == "":
 		case !slices.Contains(schemes, scheme):
-			refused = append(refused, refuse(s.name, "it is for a path that starts with %s://", strings.Join(schemes, ":// or ")))
+			refused = append(refused, sdk.Blame(s.name, "it is for a path that starts with %s://", strings.Join(schemes, ":// or ")))
 		case s.signsIn && (a.Auth == "default" || a.Auth == "none"):
-			refused = append(refused, refuse(s.name, "it is not used with auth = %q; take one of the two out", a.Auth))
+			refused = append(refused, sdk.Blame(s.name, "it is not used with auth = %q; take one of the two out", a.Auth))
 		}
 	}
 	return errors.Join(refused...)
-}
-
-func refuse(setting, reason string, args ...any) error {
-	return &sdk.SettingError{Setting: setting, Reason: fmt.Sprintf(reason, args...)}
 }

@@ -38,13 +38,13 @@ var (
 // newBucket checks what the two services have in common.
 func newBucket(scheme, name string, access Access) (*bucket, error) {
 	if !bucketName.MatchString(name) {
-		return nil, refuse("path", `it must start with the name of a bucket, as in "%s://my-bucket/folder"`, scheme)
+		return nil, sdk.Blame("path", `it must start with the name of a bucket, as in "%s://my-bucket/folder"`, scheme)
 	}
 	b := &bucket{root: scheme + "://" + name + "/", client: newClient(access.Timeout)}
 	if access.Endpoint != "" {
 		endpoint, err := poll.Address("endpoint", access.Endpoint)
 		if err != nil || endpoint.RawQuery != "" {
-			return nil, refuse("endpoint", `it must be an address such as "https://objects.example.com", without a user or a password`)
+			return nil, sdk.Blame("endpoint", `it must be an address such as "https://objects.example.com", without a user or a password`)
 		}
 		b.base = endpoint.JoinPath(name)
 	}
@@ -57,11 +57,11 @@ func newS3(name string, access Access) (Store, error) {
 	case err != nil:
 		return nil, err
 	case access.Region != "" && !hostLabel.MatchString(strings.ToLower(access.Region)):
-		return nil, refuse("region", `it must be a name such as "eu-west-1"`)
+		return nil, sdk.Blame("region", `it must be a name such as "eu-west-1"`)
 	case needsKey && access.AccessKeyID == "":
-		return nil, refuse("access_key_id", `give a key, or set auth = "default" to use the machine's credentials, or auth = "none" for a public bucket`)
+		return nil, sdk.Blame("access_key_id", `give a key, or set auth = "default" to use the machine's credentials, or auth = "none" for a public bucket`)
 	case needsKey && access.SecretAccessKey == "":
-		return nil, refuse("secret_access_key", "it is needed with access_key_id")
+		return nil, sdk.Blame("secret_access_key", "it is needed with access_key_id")
 	}
 	b.ifAbsent = http.Header{"If-None-Match": {"*"}}
 	b.connect = func(ctx context.Context) (signer, error) {
@@ -71,7 +71,7 @@ func newS3(name string, access Access) (Store, error) {
 		if access.Auth == "default" { // only this may ask the machine's metadata address
 			found, err := config.LoadDefaultConfig(ctx, config.WithRegion(region))
 			if err != nil {
-				return nil, refuse("auth", "cannot read the machine's AWS settings: %v", err)
+				return nil, sdk.Blame("auth", "cannot read the machine's AWS settings: %v", err)
 			}
 			keys, region = found.Credentials, found.Region
 		}
@@ -121,7 +121,7 @@ func newGCS(name string, access Access) (Store, error) {
 	b.base = cmp.Or(b.base, &url.URL{Scheme: "https", Host: "storage.googleapis.com", Path: "/" + name})
 	b.ifAbsent = http.Header{"X-Goog-If-Generation-Match": {"0"}}
 	if access.Auth != "none" && poll.Exposed(b.base) {
-		return nil, refuse("endpoint", "it must start with https://, as an access token is sent there")
+		return nil, sdk.Blame("endpoint", "it must start with https://, as an access token is sent there")
 	}
 	const scope = "https://www.googleapis.com/auth/devstorage.read_write"
 	// Tokens are renewed long after the call that first asked for one.
@@ -133,14 +133,14 @@ func newGCS(name string, access Access) (Store, error) {
 		b.connect = func(context.Context) (signer, error) {
 			found, err := google.FindDefaultCredentials(lasting, scope)
 			if err != nil {
-				return nil, refuse("auth", "cannot sign in to Google Cloud: %v", err)
+				return nil, sdk.Blame("auth", "cannot sign in to Google Cloud: %v", err)
 			}
 			return bearer(found.TokenSource, "auth"), nil
 		}
 	default:
 		account, err := google.JWTConfigFromJSON([]byte(access.Credentials), scope)
 		if err != nil {
-			return nil, refuse("credentials", `give the text of a service account's JSON key, as file("key.json") does, or set auth = "default" to use the machine's credentials, or auth = "none" for a public bucket`)
+			return nil, sdk.Blame("credentials", `give the text of a service account's JSON key, as file("key.json") does, or set auth = "default" to use the machine's credentials, or auth = "none" for a public bucket`)
 		}
 		b.connect = func(context.Context) (signer, error) { return bearer(account.TokenSource(lasting), "credentials"), nil }
 	}
@@ -158,7 +158,7 @@ func bearer(tokens oauth2.TokenSource, setting string) signer {
 		// The library says so, without a type, of a key that it cannot parse.
 		badKey := strings.Contains(err.Error(), "private key")
 		if badKey || answered && answer.Response.StatusCode < 500 && answer.Response.StatusCode != http.StatusTooManyRequests {
-			return refuse(setting, "cannot sign in to Google Cloud: %.300s", err.Error())
+			return sdk.Blame(setting, "cannot sign in to Google Cloud: %.300s", err.Error())
 		}
 		return sdk.Retryable(fmt.Errorf("cannot sign in to Google Cloud: %w", err))
 	}

@@ -9,6 +9,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/reprise-data/reprise/sdk"
 )
 
 const draftSuffix = ".draft"
@@ -41,7 +43,7 @@ func (f folders) nearestFolder(ctx context.Context, dir string) (string, error) 
 		info, err = f.disk.stat(ctx, dir)
 	}
 	if err == nil && !info.IsDir() {
-		err = refuse("path", "%s is a file; name a folder", dir)
+		err = sdk.Blame("path", "%s is a file; name a folder", dir)
 	}
 	return dir, err
 }

@@ -127,7 +127,7 @@ func retry[T any](ctx context.Context, try func() (T, error)) (T, error) {
 	pauses.InitialInterval, pauses.Multiplier = 100*time.Millisecond, 3
 	for n := 1; ; n++ {
 		result, err := try()
-		if silent, ok := errors.AsType[net.Error](err); !mayPass(err) || n == tries || ok && silent.Timeout() {
+		if silent, ok := errors.AsType[net.Error](err); !sdk.IsRetryable(err) || n == tries || ok && silent.Timeout() {
 			return result, err
 		}
 		select {
@@ -184,13 +184,13 @@ func (b *bucket) explain(r request, status int, header http.Header, text []byte)
 	region := header.Get("X-Amz-Bucket-Region")
 	switch {
 	case region != "" && (status == http.StatusMovedPermanently || said.Code == "AuthorizationHeaderMalformed"):
-		return refuse("region", "%s is in %s; set region = %q", b.root, region, region)
+		return sdk.Blame("region", "%s is in %s; set region = %q", b.root, region, region)
 	case said.Code == "NoSuchBucket":
-		return refuse("path", "there is no bucket %s", b.root)
+		return sdk.Blame("path", "there is no bucket %s", b.root)
 	case said.Code == "InvalidAccessKeyId":
-		return refuse("access_key_id", "%s does not know this key", b.base.Host)
+		return sdk.Blame("access_key_id", "%s does not know this key", b.base.Host)
 	case said.Code == "SignatureDoesNotMatch":
-		return refuse("secret_access_key", "%s says that it is not the key's secret", b.base.Host)
+		return sdk.Blame("secret_access_key", "%s says that it is not the key's secret", b.base.Host)
 	case status >= 500 && status != http.StatusNotImplemented, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout,
 		said.Code == "RequestTimeout", said.Code == "ConditionalRequestConflict", said.Code == "OperationAborted":
 		return sdk.Retryable(said)

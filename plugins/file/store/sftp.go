@@ -12,6 +12,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pkg/sftp"
+
+	"github.com/reprise-data/reprise/sdk"
 )
 
 // transferBytes is how much is asked for or sent at once, in packets that do not
@@ -117,7 +119,7 @@ func (s *server) at(ctx context.Context, op, name string, step func(*connection)
 		failed = err != nil
 		return err
 	})
-	if failed && !mayPass(err) && ctx.Err() == nil {
+	if failed && !sdk.IsRetryable(err) && ctx.Err() == nil {
 		return &fs.PathError{Op: op, Path: name, Err: err}
 	}
 	return err
@@ -169,7 +171,7 @@ func (s *server) remove(ctx context.Context, name string) error {
 // code to say so.
 func (s *server) rename(ctx context.Context, from, to string) error {
 	err := s.at(ctx, "rename to", to, func(c *connection) error { return c.Rename(from, to) })
-	if err != nil && !mayPass(err) && s.has(ctx, to) {
+	if err != nil && !sdk.IsRetryable(err) && s.has(ctx, to) {
 		return &fs.PathError{Op: "create", Path: to, Err: fs.ErrExist}
 	}
 	return err

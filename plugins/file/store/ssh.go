@@ -43,10 +43,10 @@ type connection struct {
 func newServer(host string, access Access) (*server, error) {
 	u, err := url.Parse("sftp://" + host)
 	if err != nil || u.Hostname() == "" || u.User.Username() == "" {
-		return nil, refuse("path", `it must name a user and a host, as in "sftp://reprise@files.example.com/in/*.csv"`)
+		return nil, sdk.Blame("path", `it must name a user and a host, as in "sftp://reprise@files.example.com/in/*.csv"`)
 	}
 	if _, has := u.User.Password(); has {
-		return nil, refuse("path", "it must not hold a password, which has a setting of its own")
+		return nil, sdk.Blame("path", "it must not hold a password, which has a setting of its own")
 	}
 	s := &server{address: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "22")), user: u.User.Username(), access: access}
 	return s, errors.Join(s.readHostKeys(), s.readCredentials())
@@ -64,7 +64,7 @@ func (s *server) readHostKeys() error {
 		} else if line != "" && line[0] != '#' {
 			key, _, host, _, err := ssh.ParseAuthorizedKey([]byte(line))
 			if err != nil {
-				return refuse("host_key", `it must be a public key such as "ssh-ed25519 AAAA...", or a fingerprint such as "SHA256:..."`)
+				return sdk.Blame("host_key", `it must be a public key such as "ssh-ed25519 AAAA...", or a fingerprint such as "SHA256:..."`)
 			}
 			if len(host) > 0 {
 				hosts[host[0]] = true
@@ -73,11 +73,11 @@ func (s *server) readHostKeys() error {
 		}
 	}
 	if len(hosts) > 1 {
-		return refuse("host_key", "it has the keys of several hosts; give only this server's")
+		return sdk.Blame("host_key", "it has the keys of several hosts; give only this server's")
 	}
 	if len(s.fingerprints) == 0 {
 		host, port, _ := net.SplitHostPort(s.address)
-		return refuse("host_key", "it is required, so that no other server can pass for this one; ask the server's owner, or run ssh-keyscan -p %s %s on a network that you trust", port, host)
+		return sdk.Blame("host_key", "it is required, so that no other server can pass for this one; ask the server's owner, or run ssh-keyscan -p %s %s on a network that you trust", port, host)
 	}
 	return nil
 }
@@ -86,20 +86,20 @@ func (s *server) readCredentials() (err error) {
 	a := s.access
 	switch {
 	case a.Auth == "none":
-		return refuse("auth", `an SFTP server needs a password, a private_key or auth = "default"`)
+		return sdk.Blame("auth", `an SFTP server needs a password, a private_key or auth = "default"`)
 	case a.PrivateKey == "" && a.Password == "" && a.Auth != "default":
-		return refuse("private_key", `give it or a password, or set auth = "default" to use the SSH agent`)
+		return sdk.Blame("private_key", `give it or a password, or set auth = "default" to use the SSH agent`)
 	case a.PrivateKey == "":
 		return nil
 	}
 	s.signer, err = ssh.ParsePrivateKey([]byte(a.PrivateKey))
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
 		if s.signer, err = ssh.ParsePrivateKeyWithPassphrase([]byte(a.PrivateKey), []byte(a.Passphrase)); err != nil {
-			return refuse("passphrase", "the private key is locked, and this does not unlock it")
+			return sdk.Blame("passphrase", "the private key is locked, and this does not unlock it")
 		}
 	}
 	if err != nil {
-		return refuse("private_key", `it must be the text of a key in OpenSSH or PEM form, as file("id_ed25519") gives`)
+		return sdk.Blame("private_key", `it must be the text of a key in OpenSSH or PEM form, as file("id_ed25519") gives`)
 	}
 	return nil
 }
@@ -159,7 +159,7 @@ func (s *server) connect(ctx context.Context) (*connection, error) {
 			return c, err
 		}
 	}
-	return nil, refuse("host_key", "%s has another key (%s), so nothing was sent to it; ask the server's owner whether its key has changed",
+	return nil, sdk.Blame("host_key", "%s has another key (%s), so nothing was sent to it; ask the server's owner whether its key has changed",
 		s.address, cmp.Or(strings.Join(shown, ", "), "of another type"))
 }
 
@@ -182,7 +182,7 @@ func (s *server) connectWith(ctx context.Context, keyType string) (*connection, 
 	if s.access.Auth == "default" {
 		socket, err := net.Dial("unix", os.Getenv("SSH_AUTH_SOCK"))
 		if blamed = "auth"; err != nil {
-			return nil, refuse(blamed, "no SSH agent answers at SSH_AUTH_SOCK: %v", err)
+			return nil, sdk.Blame(blamed, "no SSH agent answers at SSH_AUTH_SOCK: %v", err)
 		}
 		defer socket.Close()
 		config.Auth = append(config.Auth, ssh.PublicKeysCallback(agent.NewClient(socket).Signers))
@@ -211,7 +211,7 @@ func (s *server) connectWith(ctx context.Context, keyType string) (*connection, 
 	case errors.As(cause, new(unknownKey)), errors.As(cause, new(*ssh.AlgorithmNegotiationError)):
 		return nil, cause
 	case cause != nil && strings.Contains(cause.Error(), "unable to authenticate"): // which has no type
-		return nil, refuse(blamed, "%s does not let the user %s in with it", s.address, s.user)
+		return nil, sdk.Blame(blamed, "%s does not let the user %s in with it", s.address, s.user)
 	}
 	return nil, err
 }

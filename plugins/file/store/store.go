@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/zeebo/xxh3"
-
-	"github.com/reprise-data/reprise/sdk"
 )
 
 var (
@@ -108,11 +106,6 @@ func notAfterNow(t time.Time) time.Time {
 		return now
 	}
 	return t
-}
-
-func mayPass(err error) bool {
-	_, ok := errors.AsType[*sdk.RetryableError](err)
-	return ok
 }
 
 func dial(ctx context.Context, address string, timeout time.Duration) (net.Conn, error) {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/reprise-data/reprise/sdk"
 	"github.com/reprise-data/reprise/sdk/poll"
 )
 
@@ -92,7 +93,7 @@ func (b *bucket) Publish(ctx context.Context, _ string, ticket Ticket) error {
 		XMLName struct{} `xml:"CompleteMultipartUploadResult"`
 	}
 	r := request{method: http.MethodPost, key: ticket.Name, query: uploadID(ticket), header: http.Header{"Content-Type": {"application/xml"}}, body: body}
-	if _, err = b.call(ctx, r, &done); err == nil || mayPass(err) {
+	if _, err = b.call(ctx, r, &done); err == nil || sdk.IsRetryable(err) {
 		return err
 	}
 	// Stores refuse in different words to complete an upload twice.

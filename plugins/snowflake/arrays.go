@@ -1,55 +1,15 @@
 package snowflake
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/reprise-data/reprise/sdk/column"
 	"github.com/reprise-data/reprise/sdk/rowtext"
 )
-
-// parquetFile is a file of one row group that is being written, in memory.
-type parquetFile struct {
-	names   []string // of its columns
-	content bytes.Buffer
-	writer  *pqarrow.FileWriter // nil until there are rows
-	held    uint64              // the size of those rows in Arrow
-}
-
-func (f *parquetFile) write(arrays []arrow.Array) (err error) {
-	fields := make([]arrow.Field, len(arrays))
-	for i, values := range arrays {
-		fields[i] = arrow.Field{Name: f.names[i], Type: values.DataType(), Nullable: true}
-		f.held += values.Data().SizeInBytes()
-	}
-	schema := arrow.NewSchema(fields, nil)
-	if f.writer == nil {
-		f.content.Reset()
-		// The file is read once and whole: dictionaries and statistics would only cost time.
-		properties := parquet.NewWriterProperties(
-			parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDictionaryDefault(false), parquet.WithStats(false))
-		if f.writer, err = pqarrow.NewFileWriter(schema, &f.content, properties, pqarrow.DefaultWriterProps()); err != nil {
-			return err
-		}
-	}
-	batch := array.NewRecordBatch(schema, arrays, int64(arrays[0].Len()))
-	defer batch.Release()
-	return f.writer.WriteBuffered(batch)
-}
-
-// finish returns the file, which is valid until the next write starts another.
-func (f *parquetFile) finish() ([]byte, error) {
-	err := f.writer.Close()
-	f.writer, f.held = nil, 0
-	return f.content.Bytes(), err
-}
 
 // staged returns a column as it is uploaded. Lists and objects become JSON, in
 // which a json value is embedded and a shape is GeoJSON at any depth.
