@@ -35,10 +35,17 @@ func (k *sourceKit) expected(t *testing.T) []string {
 }
 
 func (k *sourceKit) firstRead(t *testing.T) {
-	got := k.start(t).read(deadline(t), t, nil).until(func(batch) bool { return false })
+	var last []byte
+	note := func(b batch) bool { last = b.checkpoint; return false }
+	got := k.start(t).read(deadline(t), t, nil).until(note)
 	want := k.expected(t)
 	if missing, extra := without(want, got), without(got, want); len(missing)+len(extra) > 0 {
 		t.Fatal("a first read must give each record once" + excerpt("missing", missing) + excerpt("unexpected", extra))
+	}
+	if last == nil {
+		if k.start(t).read(marks.AskForAll(deadline(t)), t, nil).until(note); len(last) > 0 {
+			t.Fatal("a read that marks must end with Commit, or the next one sends its last records again")
+		}
 	}
 }
 

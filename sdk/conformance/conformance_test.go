@@ -50,6 +50,7 @@ func TestFlawsAreFound(t *testing.T) {
 		{"ignores cancelling", "source/cancel_while_idle", "has not returned"},
 		{"follows for ever", "source/follow", "has not returned"},
 		{"warns with a saved secret", "source/first_read", `the secret "session" appears`},
+		{"never commits", "source/first_read", "must end with Commit"},
 		{"skips a record", "source/resume", `missing: record {"id":4}`},
 		{"leaks a secret", "source/secrets", `the secret "token" appears`},
 		{"prints a secret", "destination/check", `the secret "token" appears`},

@@ -86,6 +86,9 @@ func (c connector) Read(ctx context.Context, checkpoint []byte, out sdk.Collecto
 			return err
 		}
 	}
+	if c.Flaw == "never commits" {
+		return nil
+	}
 	return out.Commit(position())
 }
 
