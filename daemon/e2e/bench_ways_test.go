@@ -78,14 +78,14 @@ func (j job) run(b *testing.B, way string) (load, replay cost) {
 		d := p.serve()
 		defer d.stop(syscall.SIGTERM)
 		load = d.measure(func() {
-			for i := 0; pushes && i < len(j.inputs); i++ {
+			for i := len(j.inputs) - 1; pushes && i >= 0; i-- { // linked records first
 				d.pushFile(way, j.inputs[i])
 			}
 			d.await(way, "/v1/run", "", func() (reports, error) { return d.api.Run(d.Context(), new(pb.RunRequest)) })
 		})
 		check(1)
 		configure(2)
-		d.reprise(0, "deploy")
+		d.reprise(0, "run") // it deploys, and waits until the tables are open again
 		replay = d.measure(func() {
 			d.await(way, "/v1/sources/"+first+"/replay-and-wait", `{"all_versions": true}`, func() (reports, error) {
 				return d.api.RunReplay(d.Context(), &pb.ReplayRequest{Source: first, AllVersions: true})

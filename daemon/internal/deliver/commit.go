@@ -14,7 +14,7 @@ import (
 	"github.com/reprise-data/reprise/sdk"
 )
 
-// A commit closes at these sizes. Its errors must fit one transaction of the store.
+// A commit closes at these sizes. Its errors are held in memory until it lands.
 const (
 	maxCommitBytes = 256 << 20
 	maxErrorBytes  = 4 << 20

@@ -26,8 +26,6 @@ const (
 	// Changes are written when they take this much memory. The more there are, the
 	// closer their keys lie once sorted, and the quicker the store takes them.
 	enoughBytes = 16 << 20
-	// maxErrorBytes leaves room in a transaction for the errors of one more block.
-	maxErrorBytes = 256 << 10
 )
 
 // An Index keeps the links of a store up to date. It is safe for concurrent use.
@@ -137,7 +135,7 @@ func (x *Index) update(ctx context.Context, s *store.Snapshot, g *mapping.Graph,
 	}, func(u *update) error {
 		gathered.changes, gathered.last = append(gathered.changes, u.changes...), u.last
 		gathered.errors.Add(u.errors)
-		if gathered.memory.Charge(u.memory.Used() + 64*len(u.changes)); gathered.memory.Used() < enoughBytes && gathered.errors.Bytes() < maxErrorBytes {
+		if gathered.memory.Charge(u.memory.Used() + 64*len(u.changes) + u.errors.Bytes()); gathered.memory.Used() < enoughBytes {
 			return nil
 		}
 		return write()

@@ -86,7 +86,7 @@ type Error struct {
 
 // NewError returns the entry for a version's error.
 func NewError(subject Subject, v *Version, err error) Error {
-	const most = 600 // bytes of each text, so that a block's errors fit a transaction
+	const most = 600 // bytes of each text, so that an error stays small whatever it quotes
 	cut := func(text string) string { return strings.ToValidUTF8(text[:min(len(text), most)], "") }
 	cause := mapping.Cause(err)
 	subject.ID = strings.Clone(subject.ID)
@@ -104,7 +104,7 @@ func (c *ErrorChanges) Add(later ErrorChanges) {
 	c.Listed, c.Cleared = append(c.Listed, later.Listed...), append(c.Cleared, later.Cleared...)
 }
 
-// Bytes estimates what the changes take of a transaction.
+// Bytes estimates what the changes take of memory.
 func (c *ErrorChanges) Bytes() (n int) {
 	const overhead = 400
 	for _, e := range c.Listed {
