@@ -62,7 +62,7 @@ var validateShapes = []struct {
 			block("model", "over", block("input", "up", "from = model.m", "propagate = true"), copies(n, `field "f#" { expr = "TRIM(merged.f#)" }`))
 	}},
 	{"diamonds", true, func(n int) string {
-		levels := min(n/25, 14)
+		levels := min(n/25, 40)
 		return source("b") + stackedDiamonds(levels) + output("t", fmt.Sprint("model.a", levels), "n = integer")
 	}},
 	{"wide-schema", true, func(n int) string {

@@ -76,6 +76,16 @@ func (t *Type) Position(name string) int {
 	return -1
 }
 
+// Spelling returns a name as the type has it, if just one field differs from it only in
+// spelling, as a column does whose case a warehouse has changed.
+func (t *Type) Spelling(name string) string {
+	fields := innermost(t)
+	if i, loose := fields.find(name); loose == 1 && !t.Has(name) {
+		return fields.Fields[i].Name
+	}
+	return name
+}
+
 // Has reports whether the type of an object names this field.
 func (t *Type) Has(name string) bool { return t.Position(name) >= 0 }
 

@@ -24,8 +24,9 @@ type compiler struct {
 	warnings    []string // the assertions that only warn, and failed for this record
 	// checked holds the models that checking has compiled. They are never run, so all
 	// their readers can share them.
-	checked map[visit]result
-	spelt   map[*config.Block][]byte // as fingerprints take them
+	checked      map[visit]result
+	spelt        map[*config.Block][]byte // as fingerprints take them
+	linkedModels map[visit]*linkedModel
 	// watch, if set, sees every linked record that is read.
 	watch func(input *config.Input, source string, v Version)
 	// joined has, while there is a watch, the linked inputs on the record's own path.
@@ -36,7 +37,7 @@ type compiler struct {
 
 func (g *Graph) newCompiler(links Links) *compiler {
 	arena := new(value.Arena)
-	return &compiler{Graph: g, arena: arena, python: g.python.NewBatch(arena), links: links}
+	return &compiler{Graph: g, arena: arena, python: g.python.NewBatch(arena), links: links, linkedModels: map[visit]*linkedModel{}}
 }
 
 // compile compiles an expression that may be absent, and notes what it reads in step.
@@ -106,6 +107,7 @@ func (c *compiler) elements(e *config.Expr, scope *expr.Scope, step *expr.Step) 
 type frame struct {
 	source  *config.Source
 	version Version
+	root    *frame // of a linked record: the one whose record is being mapped
 	// turn counts the records, so that what was remembered of the last one lapses.
 	turn uint64
 }

@@ -243,14 +243,14 @@ func (g *Graph) Mappings(o *Output) []Mapping {
 	mappings := make([]Mapping, len(o.Columns))
 	for i, c := range o.Columns {
 		text, isWritten := written[c.Name]
-		inEach := canHave(o.each, c.Name) && (o.each.Has(spellingIn(o.each, c.Name)) || !input.Has(spellingIn(input, c.Name)))
+		inEach := canHave(o.each, c.Name) && (o.each.Has(o.each.Spelling(c.Name)) || !input.Has(input.Spelling(c.Name)))
 		switch {
 		case isWritten:
 			mappings[i] = Mapping{"field", text}
 		case inEach:
-			mappings[i] = Mapping{"each", expr.FieldOf(o.As, spellingIn(o.each, c.Name))}
+			mappings[i] = Mapping{"each", expr.FieldOf(o.As, o.each.Spelling(c.Name))}
 		case canHave(input, c.Name):
-			mappings[i] = Mapping{"input", expr.FieldOf(name, spellingIn(input, c.Name))}
+			mappings[i] = Mapping{"input", expr.FieldOf(name, input.Spelling(c.Name))}
 		}
 	}
 	return mappings

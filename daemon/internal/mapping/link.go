@@ -16,6 +16,7 @@ import (
 // The limits of a link.
 const (
 	maxKeys     = 10_000 // of one record
+	maxJoins    = 1000   // of one source in one output
 	maxKeyBytes = 128    // a longer key is replaced by its hash
 )
 
@@ -112,27 +113,43 @@ func nearSide(input *config.Input, source *config.Source) (int, bool) {
 	return 0, false
 }
 
-// joinsOf lists the joins on a source's way to a model, and those of the linked models.
-func (g *Graph) joinsOf(from config.Upstream, source *config.Source) (joins []Join) {
-	if from.Model == nil {
-		return nil
+// joinsOf lists the joins on a source's way to a model, and those of the linked models,
+// each once. It stops at one more than maxJoins.
+func (g *Graph) joinsOf(from config.Upstream, source *config.Source) []Join {
+	return g.joinsKnowing(map[visit][]Join{}, from, source)
+}
+
+func (g *Graph) joinsKnowing(known map[visit][]Join, from config.Upstream, source *config.Source) []Join {
+	joins, found := known[visit{from.Model, source}]
+	if found || from.Model == nil {
+		return joins
+	}
+	add := func(hops []Hop, follows bool) {
+		if i := slices.IndexFunc(joins, func(j Join) bool { return slices.EqualFunc(j.Hops, hops, sameHop) }); i >= 0 {
+			joins[i].Follows = joins[i].Follows || follows
+		} else if len(joins) <= maxJoins {
+			joins = append(joins, Join{hops, follows})
+		}
 	}
 	if input := primaryInput(from.Model, source); input != nil {
-		joins = g.joinsOf(input.From, source)
+		joins = slices.Clone(g.joinsKnowing(known, input.From, source))
 	}
 	for _, input := range from.Model.Inputs {
 		near, joined := nearSide(input, source)
-		if !joined {
+		if !joined || len(joins) > maxJoins {
 			continue
 		}
 		hop, follows := Hop{g.side(input.Link, near), g.side(input.Link, 1-near)}, input.Type == config.Linked
-		joins = append(joins, Join{[]Hop{hop}, follows})
-		for _, further := range g.joinsOf(input.From, hop.Far.Source()) {
-			joins = append(joins, Join{append([]Hop{hop}, further.Hops...), follows && further.Follows})
+		add([]Hop{hop}, follows)
+		for _, further := range g.joinsKnowing(known, input.From, hop.Far.Source()) {
+			add(append([]Hop{hop}, further.Hops...), follows && further.Follows)
 		}
 	}
+	known[visit{from.Model, source}] = joins
 	return joins
 }
+
+func sameHop(a, b Hop) bool { return a.Near.ID == b.Near.ID && a.Far.ID == b.Far.ID }
 
 // linked compiles a linked or lookup input.
 func (c *compiler) linked(model *config.Model, input *config.Input, f *frame) *expr.Node {
@@ -151,9 +168,8 @@ func (c *compiler) linked(model *config.Model, input *config.Input, f *frame) *e
 		return node
 	}
 	j := &joiner{compiler: c, input: input, far: c.side(input.Link, 1-near), keys: c.keys(input.Link, near, f)}
-	j.frame.source = j.far.Source()
 	outer := c.joined // without those of the linked model, which are about other records
-	j.linked = c.upstream(input.From, &j.frame)
+	j.linked = c.linkedModel(input.From, j.far.Source(), f)
 	node := &expr.Node{Eval: j.one}
 	if input.Many {
 		node.Eval = j.many
@@ -165,14 +181,39 @@ func (c *compiler) linked(model *config.Model, input *config.Input, f *frame) *e
 	return node
 }
 
+// A linkedModel is a model, or a source, compiled for linked records. All the inputs that
+// join it share one, so that diamonds of models do not double the work at each level.
+type linkedModel struct {
+	result
+	frame frame
+	// The frame holds the record of this order, in this turn of the root frame.
+	order, turn uint64
+}
+
+func (c *compiler) linkedModel(from config.Upstream, source *config.Source, near *frame) *linkedModel {
+	at := visit{from.Model, source}
+	if c.linkedModels[at] == nil {
+		m := &linkedModel{frame: frame{source: source, root: cmp.Or(near.root, near)}}
+		m.result, c.linkedModels[at] = c.upstream(from, &m.frame), m
+	}
+	return c.linkedModels[at]
+}
+
+// load keeps what has been computed, if the record is there already.
+func (m *linkedModel) load(match Match) {
+	if m.order != match.Order || m.turn != m.frame.root.turn {
+		m.order, m.turn = match.Order, m.frame.root.turn
+		m.frame.load(match.Version)
+	}
+}
+
 // A joiner computes a linked or lookup input.
 type joiner struct {
 	*compiler
 	input   *config.Input
 	keys    func() ([][]byte, error)
 	far     Side
-	frame   frame // of the linked record
-	linked  result
+	linked  *linkedModel
 	matches []Match
 }
 
@@ -238,7 +279,7 @@ func (j *joiner) find(enough int) error {
 
 // compute maps a linked record, unless its model leaves it out.
 func (j *joiner) compute(match Match) (v value.Value, passes bool, err error) {
-	if j.frame.load(match.Version); j.watch != nil {
+	if j.linked.load(match); j.watch != nil {
 		j.watch(j.input, j.far.Source().Name, match.Version)
 	}
 	if passes, err = j.linked.passes(); passes {

@@ -173,7 +173,7 @@ func (c *compiler) mapper(o *Output, source *config.Source) (*Mapper, *expr.Type
 // in the element, else in the input. No row borrows what its siblings have themselves.
 func (m *Mapper) byName(name string, each, input *expr.Node) *expr.Node {
 	field := func(holder *expr.Node) *expr.Node {
-		if node := holder.Field(spellingIn(holder.Type, name), m.arena); node != nil {
+		if node := holder.Field(holder.Type.Spelling(name), m.arena); node != nil {
 			return node
 		}
 		return absent(expr.NullType)
@@ -182,7 +182,7 @@ func (m *Mapper) byName(name string, each, input *expr.Node) *expr.Node {
 	switch all := m.output.each; {
 	case each == nil || all == nil || !canHave(all, name):
 		return fromInput
-	case all.Has(spellingIn(all, name)):
+	case all.Has(all.Spelling(name)):
 		return field(each)
 	}
 	fromEach, key := field(each), value.Key{Name: name}
@@ -209,19 +209,6 @@ func (m *Mapper) byName(name string, each, input *expr.Node) *expr.Node {
 	}}
 }
 
-// spellingIn returns the name that a column has in a type, since a warehouse may
-// have changed the column's case.
-func spellingIn(t *expr.Type, name string) string {
-	if t.Has(name) {
-		return name
-	}
-	shape := value.Shape{Names: t.FieldNames(), Loose: true}
-	if i, _ := shape.Find(name); i >= 0 {
-		return shape.Names[i]
-	}
-	return name
-}
-
 func canHave(t *expr.Type, name string) bool {
-	return t != nil && (!t.Known || t.Is(value.Object) && (t.Open || t.Has(spellingIn(t, name))))
+	return t != nil && (!t.Known || t.Is(value.Object) && (t.Open || t.Has(t.Spelling(name))))
 }

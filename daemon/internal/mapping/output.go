@@ -36,7 +36,12 @@ func (c *compiler) checkOutput(def *config.Output, table Table) *Output {
 	o.Columns = table.Columns
 	for _, source := range sources {
 		c.mapper(o, source)
-		o.Feeds = append(o.Feeds, &Feed{Output: o, Source: source, Fingerprint: c.fingerprint(o, source), Joins: c.joinsOf(def.From, source)})
+		joins := c.joinsOf(def.From, source)
+		if len(joins) > maxJoins {
+			c.diagnostics.Errorf(def.From.Range, "Too many joins",
+				"The records of %s lead to others by more than the limit of %d chains of links. Join fewer models that have links of their own.", source.Name, maxJoins)
+		}
+		o.Feeds = append(o.Feeds, &Feed{Output: o, Source: source, Fingerprint: c.fingerprint(o, source), Joins: joins})
 	}
 	c.checkNames(o)
 	return o

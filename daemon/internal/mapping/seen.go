@@ -104,7 +104,7 @@ type Name struct {
 // Gives reports whether it is known or seen to have the field that a column of a target takes.
 func (n *Name) Gives(column string, t Target) bool {
 	if t.Output != nil {
-		column = spellingIn(n.Type, column)
+		column = n.Type.Spelling(column)
 	}
 	return n.Type.Has(column) || (!n.Type.Known || n.Type.Open) && n.Seen.Field(column) != nil
 }
