@@ -11,10 +11,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
 )
 
 var fenced = regexp.MustCompile("(?ms)^ *```([^\n]*)\n(.*?)^ *```$")
@@ -73,20 +69,27 @@ func (p *Project) Try(pipeline string, settings map[string]any) string {
 	if said := p.Run(0, "validate"); strings.Contains(said, "Warning") {
 		p.t.Error(said)
 	}
-	file, problems := hclwrite.ParseConfig([]byte(pipeline), "main.hcl", hcl.InitialPos)
-	if problems.HasErrors() {
-		p.t.Fatal(problems)
-	}
-	for _, block := range file.Body().Blocks() {
-		if plugin := block.Body().GetAttribute("plugin"); plugin != nil && strings.Contains(string(plugin.BuildTokens(nil).Bytes()), `"`+p.name+`"`) {
-			for name, value := range settings {
-				block.Body().FirstMatchingBlock("config", nil).Body().SetAttributeValue(name, cty.StringVal(fmt.Sprint(value)))
-			}
-		}
-	}
-	p.Write("main.hcl", string(file.Bytes()))
+	p.Write("main.hcl", p.swap(pipeline, settings))
 	p.Run(0, "check")
 	return p.Run(0, "run")
+}
+
+// swap puts settings into each of the plugin's config blocks, in the place of its own.
+func (p *Project) swap(pipeline string, settings map[string]any) string {
+	p.t.Helper()
+	blocks, swapped := regexp.MustCompile(`(?s)plugin += "`+p.name+`".*?config \{\n.*?\n *\}\n`), 0
+	result := blocks.ReplaceAllStringFunc(pipeline, func(block string) string {
+		swapped++
+		head, config, _ := strings.Cut(block, "config {\n")
+		for name, value := range settings {
+			config = fmt.Sprintf("%s = %q\n", name, fmt.Sprint(value)) + regexp.MustCompile(`(?m)^ *`+name+` *=.*\n`).ReplaceAllString(config, "")
+		}
+		return head + "config {\n" + config
+	})
+	if len(settings) > 0 && (swapped == 0 || swapped != strings.Count(pipeline, `"`+p.name+"\"\n")) {
+		p.t.Fatalf("a config block is not one setting to a line, so it cannot be led to loopback:\n%s", pipeline)
+	}
+	return result
 }
 
 // TryDestination is Try for an example that is only the destination "warehouse". It
