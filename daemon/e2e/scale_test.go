@@ -46,7 +46,8 @@ func TestFewOutputsOfADestinationCommitAtOnce(t *testing.T) {
 		defer mutex.Unlock()
 		if step == deliver.Opened {
 			open, most = open+1, max(most, open+1)
-		} else if step == deliver.Applied {
+		}
+		if step == deliver.Applied {
 			open, commits = open-1, commits+1
 		}
 	}})
