@@ -13,10 +13,16 @@ const freeMemory = 112 << 20
 // heap double. Most of ours is buffers without pointers, which cost a collection nothing,
 // so for those it gets only a quarter more.
 func limitMemory(struct{}) {
-	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}}
-	metrics.Read(heap)
-	live, scanned := heap[0].Value.Uint64(), heap[1].Value.Uint64()
-	const runtimeBytes = 16 << 20
-	debug.SetMemoryLimit(int64(max(freeMemory, live+live/4+scanned+runtimeBytes)))
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"},
+		// The limit counts these too, and no collection frees them.
+		{Name: "/memory/classes/heap/unused:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}, {Name: "/memory/classes/metadata/other:bytes"},
+	}
+	metrics.Read(samples)
+	limit := 8<<20 + samples[0].Value.Uint64()/4
+	for _, sample := range samples {
+		limit += sample.Value.Uint64()
+	}
+	debug.SetMemoryLimit(int64(max(freeMemory, limit)))
 	runtime.AddCleanup(new(*byte), limitMemory, struct{}{})
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 // plugin settings or anything unusual, so that HCL alone words syntax errors.
 func (s *section) quickTree(text string, skeleton []byte) *hclsyntax.Body {
 	if slices.ContainsFunc(s.tokens, func(t token) bool { return t.setting }) {
+		return nil
+	}
+	if bytes.Contains(skeleton, []byte("\ufeff")) || bytes.Count(skeleton, []byte("\r")) != bytes.Count(skeleton, []byte("\r\n")) {
 		return nil
 	}
 	top := s.outline(text)

@@ -19,9 +19,9 @@ func objectFunctions() []Function {
 				if c.Args[0].IsNull() {
 					return c.evalIfGiven(2)
 				}
-				fields, name := stateOf[finder](c), c.Args[0].Text()
+				name := c.Args[0].Text()
 				return convertEach(c.Arena, c.Args[1], func(arena *value.Arena, v value.Value) (value.Value, error) {
-					if v, err := fields.get(arena, v, name); err != nil || !v.IsNull() {
+					if v, err := fieldNamed(arena, v, name); err != nil || !v.IsNull() {
 						return v, err
 					}
 					return c.evalIfGiven(2)

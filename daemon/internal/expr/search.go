@@ -96,39 +96,8 @@ func (c *Call) positionIn(argument int, v value.Value) (position int, err error)
 	return position, err
 }
 
-// A finder reads fields whose names are data, as value.Key does one whose name is fixed.
-type finder struct {
-	shape    *value.Shape
-	searches int
-	names    *Type // those of the shape, once it has been searched often
-}
-
-func (f *finder) get(arena *value.Arena, v value.Value, name string) (value.Value, error) {
-	if v.Kind() != value.Object {
-		key := value.Key{Name: name}
-		return key.Get(arena, v)
-	}
-	i, err := f.find(v.Shape(), name)
-	if i < 0 {
-		return value.Value{}, err
-	}
-	return v.Member(i)
-}
-
-func (f *finder) find(shape *value.Shape, name string) (int, error) {
-	if shape != f.shape {
-		*f = finder{shape: shape}
-	}
-	if f.searches++; f.searches == oftenEnough && len(shape.Names) > shortEnough {
-		f.names = ObjectOf()
-		for _, own := range shape.Names {
-			f.names.Add(own, nil)
-		}
-	}
-	if f.names != nil {
-		if i, loose := f.names.find(name); loose == 0 || loose == 1 && shape.Loose {
-			return i, nil
-		}
-	}
-	return shape.Find(name)
+// fieldNamed reads a field whose name is data.
+func fieldNamed(arena *value.Arena, v value.Value, name string) (value.Value, error) {
+	key := value.Key{Name: name}
+	return key.Get(arena, v)
 }

@@ -38,7 +38,6 @@ func (c *compiler) index(s *syntax) *Node {
 	case whole.Type.Known && !whole.Type.OrList && whole.Type.Kind < value.List && whole.Type.Kind != value.Null:
 		return c.fail(s.parts[0].span, "Not a list", "This is %s, which has no elements.", an(whole.Type))
 	}
-	var fields finder
 	var name []byte
 	return fold(&Node{Type: t, Eval: both(whole, index, func(v, at value.Value) (value.Value, error) {
 		if v.IsBlank() || at.IsNull() || at.IsBlank() && v.Kind() != value.Object {
@@ -51,7 +50,7 @@ func (c *compiler) index(s *syntax) *Node {
 		if name, err = value.AppendKey(name[:0], at); err != nil {
 			return value.Value{}, err
 		}
-		return fields.get(arena, v, value.OfBytes(name).Text())
+		return fieldNamed(arena, v, value.OfBytes(name).Text())
 	})}, whole, index)
 }
 

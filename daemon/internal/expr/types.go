@@ -26,7 +26,7 @@ type Type struct {
 	Element *Type   // of a list
 	Fields  []Field // of an object; only Add appends to them
 	Open    bool    // the object may have other fields, of unknown type
-	places  places
+	places  value.NameIndex
 
 	Origins []Origin
 }

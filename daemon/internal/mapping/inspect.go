@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -142,7 +143,7 @@ func (c *compiler) rows(source *config.Source) func(Version) []InspectedRow {
 		for _, m.each = range m.elements {
 			in.probes.run()
 			passes, err := m.filter()
-			row := InspectedRow{Err: firstError(before, err)}
+			row := InspectedRow{Err: cmp.Or(before, err)}
 			row.LeftOut = row.Err == nil && (!reaches || !passes)
 			if err := m.addRow(0, true, &row.Err); err != nil {
 				return append(rows, InspectedRow{Err: err})
@@ -166,7 +167,7 @@ func (g *Graph) Inspect(ctx context.Context, t Target, source *config.Source, v 
 	var abort error
 	watch := func(err error) {
 		if err != nil && expr.Aborts(err) {
-			abort = firstError(abort, err)
+			abort = cmp.Or(abort, err)
 		}
 	}
 	list := func(path string, v value.Value) (string, []PreviewField) {

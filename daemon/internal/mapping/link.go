@@ -285,7 +285,7 @@ func (j *joiner) compute(match Match) (v value.Value, passes bool, err error) {
 	if passes, err = j.linked.passes(); passes {
 		v, err = j.linked.Eval()
 	}
-	return v, passes, firstError(err, expr.Afford(j.arena, 0))
+	return v, passes, cmp.Or(err, expr.Afford(j.arena, 0))
 }
 
 // A Keyer gives a version's distinct keys on one side of a link. They last until its

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -77,17 +78,10 @@ func (m *Mapper) mapRows(v Version, keepGoing bool) (_ []Row, err error) {
 		if errors.Is(err, python.ErrPending) {
 			pending = err
 		} else if err != nil {
-			return nil, firstError(pending, err)
+			return nil, cmp.Or(pending, err)
 		}
 	}
 	return m.rows, pending
-}
-
-func firstError(a, b error) error {
-	if a != nil {
-		return a
-	}
-	return b
 }
 
 func (m *Mapper) addRow(position int64, keepGoing bool, pending *error) error {

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -39,16 +40,17 @@ type LinkedRecord struct {
 
 // Preview maps one version, and keeps going where a field fails.
 func (g *Graph) Preview(ctx context.Context, t Target, source *config.Source, v Version, links Links) (*Preview, error) {
-	c, p := g.newCompiler(links), new(Preview)
+	c, p, listed := g.newCompiler(links), new(Preview), map[LinkedRecord]bool{}
 	c.watch = func(input *config.Input, source string, v Version) {
 		text, _ := value.AppendJSON(nil, v.Record) // damage also fails the mapping
-		if linked := (LinkedRecord{input.Label, source, strings.Clone(v.ID), string(text), v.CollectedAt}); !slices.Contains(p.Linked, linked) {
-			p.Linked = append(p.Linked, linked)
+		if linked := (LinkedRecord{input.Label, source, strings.Clone(v.ID), string(text), v.CollectedAt}); !listed[linked] {
+			p.Linked, listed[linked] = append(p.Linked, linked), true
 		}
 	}
 	results := c.previewer(t, source)
 	return p, c.settle(ctx, func() (abort error) {
 		*p = Preview{}
+		clear(listed)
 		objects, err := results(v)
 		p.Err = err
 		for i, object := range objects {
@@ -60,7 +62,7 @@ func (g *Graph) Preview(ctx context.Context, t Target, source *config.Source, v 
 			p.Rows = append(p.Rows, string(text))
 		}
 		for _, f := range append([]PreviewField{{Err: err}}, p.Fields...) {
-			if p.Err = firstError(p.Err, f.Err); f.Err != nil && expr.Aborts(f.Err) {
+			if p.Err = cmp.Or(p.Err, f.Err); f.Err != nil && expr.Aborts(f.Err) {
 				abort = f.Err
 			}
 		}
@@ -88,7 +90,7 @@ func (c *compiler) previewer(t Target, source *config.Source) func(Version) ([]v
 			// The fields are shown also if an assertion fails, since they say why.
 			object, failure := model.Eval()
 			if failure != nil {
-				return nil, firstError(err, failure)
+				return nil, cmp.Or(err, failure)
 			}
 			return []value.Value{object}, err
 		}
@@ -159,7 +161,7 @@ func (r previewRow) visit(path string, v value.Value) value.Value {
 		return value.OfList(elements)
 	}
 	text, failure := value.AppendJSON(nil, v)
-	if err = firstError(err, failure); err != nil {
+	if err = cmp.Or(err, failure); err != nil {
 		r.Fields = append(r.Fields, PreviewField{Row: r.number, Path: path, Err: err})
 		return value.Value{}
 	}

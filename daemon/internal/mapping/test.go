@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -60,7 +61,7 @@ func (g *Graph) RunTest(ctx context.Context, test *config.Test) (differences []s
 	}
 	want, errWant := value.ParseJSON(test.Expect)
 	got, errGot := value.ParseJSON("[" + strings.Join(rows, ",") + "]")
-	if err := firstError(errWant, errGot); err != nil {
+	if err := cmp.Or(errWant, errGot); err != nil {
 		return append(differences, err.Error()), nil
 	}
 	return diffLists(differences, "", want.List(), got.List()), nil

@@ -48,7 +48,8 @@ func readDirectory(directory []byte, a *Arena) ([]packedColumn, error) {
 		c := &columns[i]
 		c.shapes = make([]Shape, len(shapes[i]))
 		for j, members := range shapes[i] {
-			shape := Shape{Loose: true, Names: make([]string, 0, len(members)), columns: make([]*packedColumn, 0, len(members))}
+			shape := &c.shapes[j]
+			shape.Loose, shape.Names, shape.columns = true, make([]string, 0, len(members)), make([]*packedColumn, 0, len(members))
 			for numbers := (Cursor{Rest: members}); len(numbers.Rest) > 0; {
 				member := &columns[numbers.Below(len(columns))]
 				if member.parent != c {
@@ -56,7 +57,6 @@ func readDirectory(directory []byte, a *Arena) ([]packedColumn, error) {
 				}
 				shape.Names, shape.columns = append(shape.Names, member.name), append(shape.columns, member)
 			}
-			c.shapes[j] = shape
 		}
 	}
 	if in.Damaged || len(columns) == 0 {

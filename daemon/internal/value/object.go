@@ -2,9 +2,7 @@ package value
 
 import (
 	"fmt"
-	"strings"
-	"unicode"
-	"unicode/utf8"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -14,7 +12,9 @@ type Shape struct {
 	// Loose is set for objects from outside, whose names are matched as SameName does.
 	Loose bool
 
-	columns []*packedColumn // of a packed object, one per name
+	columns  []*packedColumn // of a packed object, one per name
+	searches atomic.Int32
+	index    atomic.Pointer[NameIndex]
 }
 
 const packedObject = 1 // in aux: ptr is the Shape, and n the object's number in its column
@@ -113,6 +113,11 @@ func (k *Key) Get(a *Arena, v Value) (Value, error) {
 // Find returns the position of a name, or -1. It fails if two names match loosely
 // and none exactly.
 func (s *Shape) Find(name string) (int, error) {
+	if index := s.indexed(); index != nil {
+		if i, loose := index.Find(name, len(s.Names), s.name); loose == 0 || loose == 1 && s.Loose {
+			return i, nil
+		}
+	}
 	for i, own := range s.Names {
 		if own == name {
 			return i, nil
@@ -134,27 +139,19 @@ func (s *Shape) Find(name string) (int, error) {
 	return found, nil
 }
 
-// SameName reports whether two names differ at most in letter case, outer spaces,
-// and a space or hyphen for an underscore.
-func SameName(a, b string) bool {
-	a, b = strings.TrimSpace(a), strings.TrimSpace(b)
-	for a != "" && b != "" {
-		x, m := utf8.DecodeRuneInString(a)
-		y, n := utf8.DecodeRuneInString(b)
-		if x != y && foldName(x) != foldName(y) {
-			return false
-		}
-		a, b = a[m:], b[n:]
+// indexed returns the index of a wide shape, once it has been searched often.
+func (s *Shape) indexed() *NameIndex {
+	const wide, often = 32, 8
+	index := s.index.Load()
+	if index == nil && len(s.Names) > wide && s.searches.Add(1) == often {
+		index = new(NameIndex)
+		index.Add(len(s.Names), len(s.Names), s.name)
+		s.index.Store(index)
 	}
-	return a == b
+	return index
 }
 
-func foldName(r rune) rune {
-	if r == '-' || unicode.IsSpace(r) {
-		return '_'
-	}
-	return unicode.ToLower(r)
-}
+func (s *Shape) name(i int) string { return s.Names[i] }
 
 // A Merger lays objects over one another. It remembers the last pair of shapes, so
 // it belongs to one goroutine.

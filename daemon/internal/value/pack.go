@@ -30,7 +30,7 @@ const (
 // names and values alternate. That list is the object's last member.
 const (
 	maxColumns   = 1 << 14 // of a block
-	spareMembers = 256     // of one path, beyond twice those of its first object
+	spareMembers = 256     // of one path, beyond twice those of its widest object
 	restName     = "\xff"  // no JSON has it
 )
 
@@ -55,7 +55,7 @@ type packingColumn struct {
 	data           []byte
 	values         int
 	objects        int
-	width          int // how many members the first object had
+	width          int // the most members that one object has had in columns
 	owner          int // the last of the parent's objects that had this member, from 1
 
 	elements *packingColumn
@@ -180,8 +180,9 @@ func (p *Packer) list(c *packingColumn, depth int) (hash uint64) {
 func (p *Packer) object(c *packingColumn, depth int) (hash uint64) {
 	c.objects++
 	start, guess := len(p.members), &c.first
-	for p.err == nil && p.next() != '}' {
+	for width := 0; p.err == nil && p.next() != '}'; width++ {
 		member := *guess
+		c.width = max(c.width, width)
 		if member != nil && strings.HasPrefix(stringOf(p.text[p.at:]), member.quoted) {
 			p.at += len(member.quoted)
 		} else if member = p.member(c); member.name != restName {
@@ -199,9 +200,7 @@ func (p *Packer) object(c *packingColumn, depth int) (hash uint64) {
 			hash += mix(member.hash, p.value(member, depth))
 		}
 	}
-	if p.at++; c.objects == 1 {
-		c.width = len(c.members)
-	}
+	p.at++
 	c.put(tagObject, c.shape(p.members[start:]))
 	p.members = p.members[:start]
 	return mix(hash, tagObject)
@@ -226,7 +225,7 @@ func (p *Packer) member(c *packingColumn) *packingColumn {
 	start := p.at
 	name, _ := p.string()
 	member, quoted := c.members[string(name)], p.text[start:p.at]
-	if member == nil && (len(p.columns) >= maxColumns || c.objects > 1 && len(c.members) >= 2*c.width+spareMembers) {
+	if member == nil && (len(p.columns) >= maxColumns || len(c.members) >= 2*c.width+spareMembers) {
 		member, name, p.at = c.members[restName], []byte(restName), start
 	}
 	if member == nil {

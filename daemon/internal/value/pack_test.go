@@ -75,7 +75,7 @@ func TestPackedRecordsReadBackAsWritten(t *testing.T) {
 func TestNamesThatAreDataTakeFewColumns(t *testing.T) {
 	var packer Packer
 	var texts []string
-	for i, width := range append([]int{3, 1}, slices.Repeat([]int{5, 2 * maxColumns, 500}, 2)...) {
+	for i, width := range append(slices.Repeat([]int{5}, 100), 2*maxColumns, 1, 500) {
 		var members []string
 		for j := range width {
 			members = append(members, fmt.Sprintf(`"k\"%d.%d":{"n":%d}`, i, j, j))
@@ -99,6 +99,27 @@ func TestNamesThatAreDataTakeFewColumns(t *testing.T) {
 	for i, text := range texts {
 		if got := records[i].json(); got != text {
 			t.Errorf("got %.200s\nwant %.200s", got, text)
+		}
+	}
+}
+
+func TestAWideRecordHasItsColumnsAlsoAfterANarrowOne(t *testing.T) {
+	var packer Packer
+	wide := `{"Name":0,"name":1`
+	for i := range 1000 {
+		wide += fmt.Sprintf(`,"Field %d":%d`, i, i)
+	}
+	_, _, errNarrow := packer.Add([]byte(`{"id":1}`))
+	_, _, errWide := packer.Add([]byte(wide + "}"))
+	records, err := packer.Records(new(Arena))
+	if err := errors.Join(errNarrow, errWide, err); err != nil || len(packer.columns) != 1004 {
+		t.Fatalf("%d columns, %v", len(packer.columns), err)
+	}
+	for round := range 5 { // the later ones use the shape's index
+		for name, want := range map[string]int{"Field 7": 9, "field_7": 9, "name": 1, "Name": 0, "field7": -1, "NAME": -1} {
+			if got, err := records[1].Shape().Find(name); got != want || (err != nil) != (name == "NAME") {
+				t.Errorf("round %d: %s is at %d, %v", round, name, got, err)
+			}
 		}
 	}
 }
