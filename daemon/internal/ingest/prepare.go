@@ -91,14 +91,11 @@ func (p *preparer) add(into *piece, it *item) []item {
 		return nil
 	}
 	at := p.packer.Len()
-	length, hash, err := p.packer.Add(it.Data)
-	if err == nil && len(bytes.TrimSpace(it.Data[length:])) > 0 {
-		if several := split(it); several != nil {
+	hash, err := p.packer.Add(it.Data)
+	if err != nil {
+		if several := split(it); len(several) > 1 {
 			return several
 		}
-		err = fmt.Errorf("invalid JSON at byte %d: more text follows the record", length+1)
-	}
-	if err != nil {
 		into.reject(it, "", err)
 		return nil
 	}
@@ -190,7 +187,7 @@ func (p *preparer) finish(into *piece) error {
 func repack(packer *value.Packer, records []record) []byte {
 	packer.Reset()
 	for _, r := range records {
-		_, _, _ = packer.Add(r.item.Data) // it has been packed before
+		_, _ = packer.Add(r.item.Data) // it has been packed before
 	}
 	return packer.AppendPacked(nil)
 }

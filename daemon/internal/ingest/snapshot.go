@@ -182,7 +182,7 @@ func packDeletions(packer *value.Packer, versions []store.Version) (d deletions,
 		if text, err = value.AppendJSON(text[:0], v.Record); err != nil {
 			return d, err
 		}
-		_, hash, err := packer.Add(text)
+		hash, err := packer.Add(text)
 		if err != nil {
 			return d, err
 		}

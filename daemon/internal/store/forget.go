@@ -113,7 +113,7 @@ func (a *Appender) block(id string, packer *value.Packer) error {
 		if _, err = a.Offer(Offer{ID: id, Hash: ^head.hash, Deleted: true, Absent: true}); err != nil {
 			return err
 		}
-		_, _, _ = packer.Add([]byte("{}")) // it is an object
+		_, _ = packer.Add([]byte("{}")) // it is an object
 	}
 	a.state.Forgotten++
 	return a.set(a.store.forgottenKey(a.source, id), nil)

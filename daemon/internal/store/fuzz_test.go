@@ -13,7 +13,7 @@ import (
 func FuzzBlock(f *testing.F) {
 	var packer value.Packer
 	for _, record := range []string{`{"a":[1,{"b":"c"},[]],"d":null}`, `{"d":1.5e3,"e":{}}`} {
-		_, _, _ = packer.Add([]byte(record))
+		_, _ = packer.Add([]byte(record))
 	}
 	sound, _ := decodeBlock(blocksKey("s").number(2), encodeBlock([]Version{{Seq: 1, ID: "x", Origin: "o"}, {Seq: 2, ID: "x", First: 1, Previous: 1}}, packer.AppendPacked(nil)))
 	envelopes, rest, _ := value.ReadPage(sound.data, new(value.Arena))

@@ -50,7 +50,7 @@ func (r *repacker) add(b *block, erase *Seqs) error {
 			text, err = value.AppendJSON(text[:0], v.Record)
 		}
 		if err == nil {
-			_, _, err = r.packer.Add(text)
+			_, err = r.packer.Add(text)
 		}
 		if err != nil {
 			return err

@@ -32,7 +32,7 @@ func add(s *Store, offers ...Offer) error {
 			if v, err := a.Offer(o); err != nil {
 				return err
 			} else if v != nil {
-				_, _, _ = packer.Add(fmt.Appendf(nil, `{"hash": %d}`, o.Hash))
+				_, _ = packer.Add(fmt.Appendf(nil, `{"hash": %d}`, o.Hash))
 			}
 		}
 		return a.Seal(packer.AppendPacked(nil))

@@ -21,6 +21,7 @@ func TestBadJSONNamesItsFault(t *testing.T) {
 	var reader JSONReader
 	for text, part := range map[string]string{
 		``: "ends before", `{"a":`: "ends before", `[1`: "ends before", `1 2`: "more text", `[1,]`: "byte", `[1}`: "byte", `{1:2}`: "byte", `]`: "byte",
+		`"\ud800"`: "surrogate", `{"\ud800":1}`: "surrogate", "\"\t\"": "byte 2", "{}\x00": "more text", `"\x"`: "escape", `01`: "more text", `[1.]`: "byte",
 		`{"a":1,"a":2}`: "twice", "\"\xff\"": "UTF-8", strings.Repeat("[", 20000): "nested deeper",
 		strings.Repeat("[", MaxDepth+1) + strings.Repeat("]", MaxDepth+1): "nested deeper",
 	} {

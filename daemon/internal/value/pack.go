@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"math/bits"
@@ -84,31 +85,25 @@ func (p *Packer) Len() int {
 	return p.columns[0].values
 }
 
-// Add packs the JSON object at the start of text and returns its length, and a hash
-// that depends on neither spacing, escapes nor the order of members. Whatever the
-// outcome, Len grows by one; after an error that value is broken and must not be read.
-func (p *Packer) Add(text []byte) (length int, hash uint64, err error) {
+// Add packs a JSON object and returns a hash that depends on neither spacing, escapes nor
+// the order of members. Whatever the outcome, Len grows by one; after an error that value
+// is broken and must not be read.
+func (p *Packer) Add(text []byte) (hash uint64, err error) {
 	if len(p.columns) == 0 {
 		p.newColumn(0)
 	}
-	switch length, err = p.start(text); {
-	case err != nil:
-		err = explainJSON(err)
-	case p.next() != '{':
-		err = errors.New("a record must be a JSON object")
-	default:
-		p.hasRest = false
-		if hash = p.value(p.columns[0], 0); p.hasRest && p.err == nil {
-			p.checkNames()
-		}
-		if p.err != nil {
-			return 0, 0, explainJSON(p.err)
-		}
-		return length, hash, nil
+	if !p.start(text) || p.next() != '{' {
+		p.columns[0].put(tagLiteral, 0)
+		return 0, cmp.Or(p.err, errNotObject)
 	}
-	p.columns[0].put(tagLiteral, 0)
-	return 0, 0, err
+	p.hasRest = false
+	if hash = p.value(p.columns[0], 0); p.hasRest && p.err == nil {
+		return hash, fault(text)
+	}
+	return hash, p.err
 }
+
+var errNotObject = errors.New("a record must be a JSON object")
 
 func (p *Packer) newColumn(parent int) *packingColumn {
 	c := new(packingColumn)

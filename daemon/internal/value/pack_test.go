@@ -47,13 +47,13 @@ func TestPackedRecordsReadBackAsWritten(t *testing.T) {
 		for i := range texts {
 			text := randomJSON(dice, 0, true)
 			if dice.IntN(10) == 0 { // a broken record must leave its neighbours whole
-				if _, _, err := packer.Add([]byte(text[:dice.IntN(len(text))])); err == nil {
+				if _, err := packer.Add([]byte(text[:dice.IntN(len(text))])); err == nil {
 					t.Fatalf("a part of %s was taken", text)
 				}
 				continue
 			}
-			if length, _, err := packer.Add([]byte(text + " ")); err != nil || length != len(text) {
-				t.Fatalf("%s: length %d, %v", text, length, err)
+			if _, err := packer.Add([]byte(text + " ")); err != nil {
+				t.Fatalf("%s: %v", text, err)
 			}
 			texts[i] = text
 		}
@@ -81,14 +81,14 @@ func TestNamesThatAreDataTakeFewColumns(t *testing.T) {
 			members = append(members, fmt.Sprintf(`"k\"%d.%d":{"n":%d}`, i, j, j))
 		}
 		text := fmt.Sprintf(`{"stock":{"all":1,%s,"none":0},"id":%d}`, strings.Join(members, ","), i)
-		_, hash, err := packer.Add([]byte(text))
+		hash, err := packer.Add([]byte(text))
 		if err != nil || hash != hashOf(t, text) {
 			t.Fatalf("record %d has another hash than it has alone: %v", i, err)
 		}
 		texts = append(texts, text)
 	}
 	for _, text := range []string{`{"stock":{"new":1,"new":2}}`, `{"stock":{"all":1,"new":1,"all":2}}`} {
-		if _, _, err := packer.Add([]byte(text)); err == nil || !strings.Contains(err.Error(), "twice") {
+		if _, err := packer.Add([]byte(text)); err == nil || !strings.Contains(err.Error(), "twice") {
 			t.Errorf("%s: %v", text, err)
 		}
 	}
@@ -109,8 +109,8 @@ func TestAWideRecordHasItsColumnsAlsoAfterANarrowOne(t *testing.T) {
 	for i := range 1000 {
 		wide += fmt.Sprintf(`,"Field %d":%d`, i, i)
 	}
-	_, _, errNarrow := packer.Add([]byte(`{"id":1}`))
-	_, _, errWide := packer.Add([]byte(wide + "}"))
+	_, errNarrow := packer.Add([]byte(`{"id":1}`))
+	_, errWide := packer.Add([]byte(wide + "}"))
 	records, err := packer.Records(new(Arena))
 	if err := errors.Join(errNarrow, errWide, err); err != nil || len(packer.columns) != 1004 {
 		t.Fatalf("%d columns, %v", len(packer.columns), err)
@@ -137,7 +137,7 @@ func TestAPageOfAnySizeReadsBack(t *testing.T) {
 }
 
 func hashOf(t *testing.T, text string) uint64 {
-	_, hash, err := new(Packer).Add([]byte(text))
+	hash, err := new(Packer).Add([]byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -168,14 +168,17 @@ func FuzzPack(f *testing.F) {
 	f.Add(" {\t\"a\\\\\" :\r\n[ -1.0e1 , true,false ] , \"\\u0062\\\"\": {\"\":\"]}\\/,:\" } } ")
 	f.Fuzz(func(t *testing.T, text string) {
 		var packer Packer
-		length, _, err := packer.Add([]byte(text))
+		_, err := packer.Add([]byte(text))
 		if err != nil {
+			if jsontext.Value(text).IsValid() && !errors.Is(err, errNotObject) && !errors.Is(err, errTooDeep) {
+				t.Fatalf("it is valid: %v", err)
+			}
 			return
 		}
-		// The library writes the same text again, without its spaces and needless escapes.
-		want := jsontext.Value(text[:length])
+		// The strict library writes the same text again, without its spaces and needless escapes.
+		want := jsontext.Value(text)
 		errWant := want.Format()
-		parsed, errParsed := ParseJSON(text[:length])
+		parsed, errParsed := ParseJSON(text)
 		records, err := Unpack(packer.AppendPacked(nil), new(Arena))
 		if err := errors.Join(errWant, errParsed, err); err != nil || records[0].json() != string(want) || parsed.json() != string(want) {
 			t.Fatalf("%v, %v, want %s: %v", records, parsed, want, err)
@@ -187,7 +190,7 @@ func TestDamagedRecordsNeverPanic(t *testing.T) {
 	dice := rand.New(rand.NewPCG(2, 2))
 	var packer Packer
 	for range 20 {
-		if _, _, err := packer.Add([]byte(randomJSON(dice, 0, true))); err != nil {
+		if _, err := packer.Add([]byte(randomJSON(dice, 0, true))); err != nil {
 			t.Fatal(err)
 		}
 	}

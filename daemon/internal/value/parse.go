@@ -1,9 +1,7 @@
 package value
 
 import (
-	"bytes"
 	"encoding/binary"
-	"errors"
 	"slices"
 	"unsafe"
 )
@@ -24,19 +22,12 @@ type JSONReader struct {
 
 // Read reads one JSON value, which lies in the text and in the arena.
 func (p *JSONReader) Read(a *Arena, json string) (Value, error) {
-	text := unsafe.Slice(unsafe.StringData(json), len(json)) // nothing writes to it
-	end, err := p.start(text)
-	if err == nil && len(bytes.Trim(text[end:], " \t\r\n")) > 0 {
-		err = errors.New("more text follows the value")
+	if p.arena = a; p.start(unsafe.Slice(unsafe.StringData(json), len(json))) { // nothing writes to it
+		if v := p.value(0); p.err == nil {
+			return v, nil
+		}
 	}
-	if err != nil {
-		return Value{}, explainJSON(err)
-	}
-	p.arena = a
-	if v := p.value(0); p.err == nil {
-		return v, nil
-	}
-	return Value{}, explainJSON(p.err)
+	return Value{}, p.err
 }
 
 func (p *JSONReader) value(depth int) Value {

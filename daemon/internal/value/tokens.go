@@ -2,55 +2,44 @@ package value
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/goccy/go-json"
 )
 
 // MaxDepth is how deeply the lists and objects of a record may nest.
 const MaxDepth = 256
 
-var errTooDeep = fmt.Errorf("it is nested deeper than the limit of %d levels", MaxDepth)
+var errTooDeep = fmt.Errorf("invalid JSON: it is nested deeper than the limit of %d levels", MaxDepth)
 
 func errRepeated(name string) error {
-	return fmt.Errorf("an object has the name %s twice", OfText(name))
+	return fmt.Errorf("invalid JSON: an object has the name %s twice", OfText(name))
 }
 
-// tokens moves through a JSON value that jsontext has accepted. jsontext checks a whole
-// value much faster than it hands out tokens, and valid text needs only to be cut.
+// tokens moves through a JSON value that a library has found valid. Checking a whole value
+// costs a quarter of what handing out its tokens does, and valid text needs only to be cut.
 type tokens struct {
-	decoder jsontext.Decoder
-	input   bytes.Buffer
-
 	text    []byte
 	at      int
 	escape  int // no backslash lies between at and here
 	scratch []byte
-	// err ends the reading of a value that is valid, but too deep or has a name twice.
+	// err ends the reading. What is left to find are depth, repeated names and lone surrogates.
 	err error
 }
 
-// start checks the value at the start of text, and returns where it ends.
-func (t *tokens) start(text []byte) (end int, err error) {
-	t.input = *bytes.NewBuffer(text) // which the decoder reads in place
-	// Readers notice a repeated name for less than the decoder does.
-	t.decoder.Reset(&t.input, jsontext.AllowDuplicateNames(true))
-	t.text, err = t.decoder.ReadValue()
-	t.at, t.escape, t.err = 0, -1, nil
-	return int(t.decoder.InputOffset()), err
-}
-
-// checkNames has the decoder look for a name that an object has twice.
-func (t *tokens) checkNames() {
-	t.input = *bytes.NewBuffer(t.text)
-	t.decoder.Reset(&t.input)
-	_, err := t.decoder.ReadValue()
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		t.err = errRepeated(syntax.JSONPointer.LastToken())
+// start reports whether text is one JSON value.
+func (t *tokens) start(text []byte) bool {
+	t.text, t.at, t.escape, t.err = text, 0, -1, nil
+	if !json.Valid(text) || !utf8.Valid(text) {
+		t.err = cmp.Or(fault(text), errors.New("invalid JSON"))
 	}
+	return t.err == nil
 }
 
 const separator, closer = 1, 2
@@ -97,20 +86,30 @@ func (t *tokens) string() (text []byte, inPlace bool) {
 		}
 	}
 	t.at = end + 1
-	t.scratch, _ = jsontext.AppendUnquote(t.scratch[:0], t.text[start-1:t.at]) // it has been checked
+	var err error
+	if t.scratch, err = jsontext.AppendUnquote(t.scratch[:0], t.text[start-1:t.at]); err != nil {
+		t.err = cmp.Or(fault(t.text), err)
+	}
 	return t.scratch, false
 }
 
-// explainJSON words the decoder's errors for users.
-func explainJSON(err error) error {
+// fault says what is wrong with a JSON value, or returns nil. jsontext is the slower
+// library, but it is strict and knows the place.
+func fault(text []byte) error {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
+	_, err := decoder.ReadValue()
 	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
-	switch {
+	switch end := decoder.InputOffset(); {
+	case err == nil && len(bytes.Trim(text[end:], " \t\r\n")) > 0:
+		return fmt.Errorf("invalid JSON at byte %d: more text follows the value", end+1)
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		return errors.New("invalid JSON: it ends before it is complete")
 	case !isSyntax:
-		return fmt.Errorf("invalid JSON: %w", err)
+		return err
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		return errRepeated(syntax.JSONPointer.LastToken())
 	case strings.Contains(syntax.Err.Error(), "max depth"):
-		return explainJSON(errTooDeep)
+		return errTooDeep
 	case strings.Contains(syntax.Err.Error(), "UTF-8"):
 		return fmt.Errorf("invalid JSON at byte %d: the text is not UTF-8; save it as UTF-8, or set the source's encoding", syntax.ByteOffset+1)
 	}
