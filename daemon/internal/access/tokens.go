@@ -104,8 +104,8 @@ func (t *Tokens) change(name string, do func(s *store.Store, found *store.Token)
 
 var (
 	// A token's name has no colon, so it cannot pass for a local user or a signal.
-	tokenName  = regexp.MustCompile(`^\w[\w.@-]{0,63}$`)
-	sourceName = regexp.MustCompile(`^\w{1,255}$`)
+	tokenName  = regexp.MustCompile(`^\w[\w.@-]*$`)
+	sourceName = regexp.MustCompile(`^\w+$`)
 )
 
 // IsToken reports whether a text has a token in it.
@@ -114,7 +114,7 @@ var IsToken = regexp.MustCompile(`reprise_[A-Z2-7]{26}`).MatchString
 // Create makes a token, and returns it with what is kept of it.
 func (t *Tokens) Create(name, role string, sources []string, by string) (secret string, token *store.Token, err error) {
 	switch r := RoleNamed(strings.ToLower(role)); {
-	case !tokenName.MatchString(name):
+	case len(name) > 64 || !tokenName.MatchString(name):
 		err = engine.BadRequest("a token's name is up to 64 letters, digits and . _ - @")
 	case r == Nobody:
 		err = engine.BadRequest("give the token a role: ingest, viewer, editor or admin")
@@ -122,7 +122,7 @@ func (t *Tokens) Create(name, role string, sources []string, by string) (secret 
 		err = engine.BadRequest("an ingest token pushes only to the sources that it names; name at least one")
 	case r != Ingest && len(sources) > 0:
 		err = engine.BadRequest(fmt.Sprintf("only an ingest token is limited to sources; the %s role covers the whole pipeline", r))
-	case slices.ContainsFunc(sources, func(s string) bool { return !sourceName.MatchString(s) }):
+	case slices.ContainsFunc(sources, func(s string) bool { return len(s) > 255 || !sourceName.MatchString(s) }):
 		err = engine.BadRequest("a source's name is letters, digits and _")
 	default:
 		secret = "reprise_" + rand.Text()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reprise-data/reprise/daemon/internal/config"
 	"github.com/reprise-data/reprise/daemon/internal/host"
@@ -73,6 +74,7 @@ func (c *Compiled) Err() error { return Refuse(c.Pipeline.Files, c.Diagnostics) 
 // out at this depth it takes from the running revision, which may be nil.
 func (c *Compiler) Compile(ctx context.Context, p *config.Pipeline, d config.Diagnostics, running *store.Revision, depth Depth) *Compiled {
 	out := &Compiled{Tables: map[string]mapping.Table{}, Diagnostics: slices.Clone(d)}
+	c.startPlugins(ctx, p, depth)
 	roles := map[*config.Destination]*host.Role{}
 	for _, destination := range p.Destinations {
 		if depth >= Destinations {
@@ -118,6 +120,25 @@ func (c *Compiler) Compile(ctx context.Context, p *config.Pipeline, d config.Dia
 	graph, d := mapping.Check(p, out.Tables, c.Python)
 	out.Graph, out.Diagnostics = graph, append(out.Diagnostics, d...)
 	return out
+}
+
+// startPlugins has them start side by side. What goes wrong is said when each is checked.
+func (c *Compiler) startPlugins(ctx context.Context, p *config.Pipeline, depth Depth) {
+	var starting sync.WaitGroup
+	started := map[string]bool{}
+	start := func(plugin *config.Plugin, from Depth) {
+		if plugin != nil && depth >= from && !started[plugin.Pinned()] {
+			started[plugin.Pinned()] = true
+			starting.Go(func() { _, _ = c.Host.Describe(ctx, plugin.Pinned()) })
+		}
+	}
+	for _, destination := range p.Destinations {
+		start(destination.Plugin, Destinations)
+	}
+	for _, source := range p.Sources {
+		start(source.Plugin, Plugins)
+	}
+	starting.Wait()
 }
 
 // Load compiles a revision that has been deployed.
