@@ -70,7 +70,7 @@ func BenchmarkFormats(b *testing.B) {
 			}
 			p.config(blocks...)
 			p.time("run")
-			for range benchRounds {
+			for range 3 * benchRounds { // the differences are smaller than the noise of one round
 				for _, format := range formats {
 					p.config(block("source", "s", `plugin = "file"`, `identity = ["source.id"]`, fmt.Sprintf(`config { path = "made/%s/*.%[1]s" }`, format)))
 					f.add(format+"-records/s", float64(records)/p.firstLoad().seconds)
