@@ -82,6 +82,10 @@ func tuning(dir string, key []byte) badger.Options {
 		WithMemTableSize(memtableBytes).
 		WithNumMemtables(2).
 		WithNumCompactors(2).
+		// With small memtables, the usual thresholds would compact the same keys too often.
+		WithNumLevelZeroTables(10).
+		WithNumLevelZeroTablesStall(30).
+		WithBaseLevelSize(64 << 20).
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
 		WithBloomFalsePositive(0.001).
