@@ -9,7 +9,7 @@ import (
 func (p *Packer) appendDirectory(dst []byte) []byte {
 	dst = binary.AppendUvarint(dst, uint64(len(p.columns)))
 	for _, c := range p.columns {
-		isMember := min(len(c.quoted), 1)
+		isMember := min(len(c.lead), 1)
 		for _, n := range [...]int{c.parent<<1 | isMember, c.values, len(c.data), len(c.name)} {
 			dst = binary.AppendUvarint(dst, uint64(n))
 		}

@@ -51,7 +51,8 @@ type Packer struct {
 // A packingColumn gathers the values of one path.
 type packingColumn struct {
 	number, parent int
-	name, quoted   string // a column of list elements has no quoted name
+	name           string
+	lead           string // what last came between the token before a member and its value
 	hash           uint64 // of the name
 	data           []byte
 	values         int
@@ -155,7 +156,13 @@ func (p *Packer) value(c *packingColumn, depth int) uint64 {
 		data = p.word()
 	}
 	c.put(tag, len(data))
-	c.data = append(c.data, data...)
+	// Most values are short, and copying a fixed amount takes no call and no guess of a size.
+	if n := len(c.data); len(data) <= 16 && min(cap(data), cap(c.data)-n) >= 16 {
+		*(*[16]byte)(c.data[n : n+16]) = [16]byte(data[:16])
+		c.data = c.data[:n+len(data)]
+	} else {
+		c.data = append(c.data, data...)
+	}
 	return xxh3.Hash(data) + uint64(tag)
 }
 
@@ -175,12 +182,13 @@ func (p *Packer) list(c *packingColumn, depth int) (hash uint64) {
 func (p *Packer) object(c *packingColumn, depth int) (hash uint64) {
 	c.objects++
 	start, guess := len(p.members), &c.first
-	for width := 0; p.err == nil && p.next() != '}'; width++ {
+	for width := 0; p.err == nil; width++ {
 		member := *guess
-		c.width = max(c.width, width)
-		if member != nil && strings.HasPrefix(stringOf(p.text[p.at:]), member.quoted) {
-			p.at += len(member.quoted)
-		} else if member = p.member(c); member.name != restName {
+		if member != nil && strings.HasPrefix(stringOf(p.text[p.at:]), member.lead) {
+			p.at += len(member.lead)
+		} else if member = p.member(c, width); member == nil {
+			break
+		} else if member.name != restName {
 			*guess = member
 		}
 		if member.owner == c.objects {
@@ -215,21 +223,29 @@ func (p *Packer) rest(c *packingColumn, depth int) (hash uint64) {
 	return hash
 }
 
-// member takes a name and returns its column. It leaves a name that starts the rest.
-func (p *Packer) member(c *packingColumn) *packingColumn {
+// member takes the name that follows so many others and returns its column, or nil at the
+// end of the object. It leaves a name that starts the rest.
+func (p *Packer) member(c *packingColumn, width int) *packingColumn {
 	start := p.at
+	if c.width = max(c.width, width); p.next() == '}' {
+		return nil
+	}
 	name, _ := p.string()
-	member, quoted := c.members[string(name)], p.text[start:p.at]
+	p.next()
+	member, lead := c.members[string(name)], p.text[start:p.at]
 	if member == nil && (len(p.columns) >= maxColumns || len(c.members) >= 2*c.width+spareMembers) {
 		member, name, p.at = c.members[restName], []byte(restName), start
 	}
 	if member == nil {
 		member = p.newColumn(c.number)
-		member.name, member.quoted, member.hash = string(name), string(quoted), xxh3.Hash(name)
+		member.name, member.hash = string(name), xxh3.Hash(name)
 		if c.members == nil {
 			c.members = map[string]*packingColumn{}
 		}
 		c.members[member.name] = member
+	}
+	if member.lead != string(lead) {
+		member.lead = string(lead)
 	}
 	return member
 }

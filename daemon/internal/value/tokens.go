@@ -3,9 +3,11 @@ package value
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 
@@ -27,7 +29,6 @@ func errRepeated(name string) error {
 type tokens struct {
 	text    []byte
 	at      int
-	escape  int // no backslash lies between at and here
 	scratch []byte
 	// err ends the reading. What is left to find are depth, repeated names and lone surrogates.
 	err error
@@ -35,7 +36,7 @@ type tokens struct {
 
 // start reports whether text is one JSON value.
 func (t *tokens) start(text []byte) bool {
-	t.text, t.at, t.escape, t.err = text, 0, -1, nil
+	t.text, t.at, t.err = text, 0, nil
 	if !json.Valid(text) || !utf8.Valid(text) {
 		t.err = cmp.Or(fault(text), errors.New("invalid JSON"))
 	}
@@ -70,27 +71,34 @@ func (t *tokens) word() []byte {
 // until the next one.
 func (t *tokens) string() (text []byte, inPlace bool) {
 	start := t.at + 1
-	end := start + bytes.IndexByte(t.text[start:], '"')
-	if end > t.escape {
-		if t.escape = start + bytes.IndexByte(t.text[start:], '\\'); t.escape < start {
-			t.escape = len(t.text)
+	end := start + plainBytes(t.text[start:])
+	for inPlace = true; t.text[end] != '"'; end++ {
+		if t.text[end] == '\\' {
+			end, inPlace = end+1, false
 		}
 	}
-	if end < t.escape {
-		t.at = end + 1
+	if t.at = end + 1; inPlace {
 		return t.text[start:end], true
 	}
-	for end = t.escape; t.text[end] != '"'; end++ {
-		if t.text[end] == '\\' {
-			end++
-		}
-	}
-	t.at = end + 1
 	var err error
 	if t.scratch, err = jsontext.AppendUnquote(t.scratch[:0], t.text[start-1:t.at]); err != nil {
 		t.err = cmp.Or(fault(t.text), err)
 	}
 	return t.scratch, false
+}
+
+// plainBytes counts bytes that are neither quotes nor backslashes, eight at a time. Most
+// strings are so short that a call of bytes.IndexByte costs more.
+func plainBytes(text []byte) (n int) {
+	const ones = 0x0101010101010101
+	for ; len(text) >= 8; n, text = n+8, text[8:] {
+		word := binary.LittleEndian.Uint64(text)
+		quotes, backslashes := word^('"'*ones), word^('\\'*ones) // with a zero byte for each
+		if found := ((quotes - ones) | (backslashes - ones)) &^ word & (0x80 * ones); found != 0 {
+			return n + bits.TrailingZeros64(found)/8
+		}
+	}
+	return n
 }
 
 // fault says what is wrong with a JSON value, or returns nil. jsontext is the slower
