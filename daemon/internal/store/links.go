@@ -104,14 +104,37 @@ func (s *Store) DropLinks(side string) error {
 	return nil
 }
 
+// A sideIterator moves through the index of one side.
+type sideIterator struct {
+	*badger.Iterator
+	asked key // the last prefix; the iterator has passed no entry with a later one
+}
+
+// moveTo finds the first entry with a prefix. Keys often come in order, and a few steps
+// cost less than a seek, which searches every table.
+func (it *sideIterator) moveTo(prefix key) {
+	const steps = 16
+	ahead := it.asked != nil && bytes.Compare(prefix, it.asked) > 0
+	it.asked = append(it.asked[:0], prefix...)
+	for step := 0; ahead && step < steps; step++ {
+		if !it.Valid() || bytes.Compare(it.Item().Key(), prefix) >= 0 {
+			return
+		}
+		it.Next()
+	}
+	it.Seek(prefix)
+}
+
 // entries visits the entries under one key of a side. Their values lie in the arena.
 func (r *Reader) entries(side string, link []byte, arena *value.Arena, visit func(first, latest Seq, copied []byte) error) error {
-	if r.links == nil {
-		r.links = r.badger.NewIterator(badger.IteratorOptions{Prefix: linkKey("")})
+	it := r.sides[side]
+	if it == nil {
+		it = &sideIterator{Iterator: r.badger.NewIterator(badger.IteratorOptions{Prefix: linkKey(side)})}
+		r.sides[side] = it
 	}
 	r.key = append(append(append(r.key[:0], 'l'), side...), link...)
-	for r.links.Seek(r.key); r.links.ValidForPrefix(r.key); r.links.Next() {
-		item := r.links.Item()
+	for it.moveTo(r.key); it.ValidForPrefix(r.key); it.Next() {
+		item := it.Item()
 		data, err := read(item, arena.Bytes(int(item.ValueSize())))
 		if err != nil {
 			return err

@@ -3,8 +3,6 @@ package store
 import (
 	"slices"
 
-	"github.com/dgraph-io/badger/v4"
-
 	"github.com/reprise-data/reprise/daemon/internal/value"
 )
 
@@ -18,7 +16,7 @@ type Reader struct {
 		number uint64
 		bits   []byte
 	}
-	links *badger.Iterator
+	sides map[string]*sideIterator
 	json  value.JSONReader
 	key   key
 }
@@ -32,12 +30,12 @@ type cachedBlock struct {
 const cachedBlocks = 16
 
 // Reader returns a new reader.
-func (s *Snapshot) Reader() *Reader { return &Reader{Snapshot: s} }
+func (s *Snapshot) Reader() *Reader { return &Reader{Snapshot: s, sides: map[string]*sideIterator{}} }
 
 // Close ends the reader, but not its snapshot.
 func (r *Reader) Close() {
-	if r.links != nil {
-		r.links.Close()
+	for _, it := range r.sides {
+		it.Close()
 	}
 }
 
