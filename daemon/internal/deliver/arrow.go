@@ -53,7 +53,7 @@ type vector struct {
 	id       arrow.Type
 	length   int
 	nulls    int
-	valid    []byte
+	valid    []byte  // up to the last null
 	offsets  []int32 // of text, bytes and lists
 	data     []byte
 	children []vector
@@ -82,7 +82,9 @@ func appendBit(bits []byte, at int, set bool) []byte {
 // append takes a value that value.FitTo made for the vector's type.
 func (v *vector) append(x value.Value) {
 	null := x.IsNull()
-	if v.valid = appendBit(v.valid, v.length, !null); null {
+	if null {
+		v.coverValid(v.length + 1)
+		v.valid[v.length/8] &^= 1 << (v.length % 8)
 		v.nulls++
 	}
 	switch order := binary.LittleEndian; v.id {
@@ -132,6 +134,13 @@ func (v *vector) append(x value.Value) {
 	v.length++
 }
 
+// coverValid makes the bitmap hold so many values. Those that it gains are not null.
+func (v *vector) coverValid(values int) {
+	for 8*len(v.valid) < values {
+		v.valid = append(v.valid, 0xff)
+	}
+}
+
 func (v *vector) size() int {
 	bytes := len(v.valid) + 4*len(v.offsets) + len(v.data)
 	for i := range v.children {
@@ -141,6 +150,7 @@ func (v *vector) size() int {
 }
 
 func (v *vector) take() arrow.ArrayData {
+	v.coverValid(v.length)
 	buffers := []*memory.Buffer{memory.NewBufferBytes(v.valid)}
 	if v.id == arrow.STRING || v.id == arrow.BINARY || v.id == arrow.LIST {
 		buffers = append(buffers, memory.NewBufferBytes(arrow.Int32Traits.CastToBytes(v.offsets)))
