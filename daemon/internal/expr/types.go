@@ -129,11 +129,14 @@ func (t *Type) Field(name string) *Type {
 
 // Union returns the type of a value that has one of these types.
 func Union(types ...*Type) *Type {
-	union := NullType
-	for _, t := range types {
-		union = either(union, t)
+	switch len(types) {
+	case 0:
+		return NullType
+	case 1:
+		return types[0]
 	}
-	return union
+	half := len(types) / 2 // one at a time, hundreds of sources would copy their origins over and over
+	return either(Union(types[:half]...), Union(types[half:]...))
 }
 
 func either(a, b *Type) *Type {

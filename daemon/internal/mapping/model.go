@@ -26,10 +26,11 @@ func (c *compiler) typeOf(from config.Upstream) *expr.Type {
 	if t := c.types[from.Model]; t != nil {
 		return t
 	}
-	t := expr.NullType
+	var types []*expr.Type
 	for _, source := range sourcesOrNone(from) {
-		t = expr.Union(t, c.upstream(from, &frame{source: source}).Type)
+		types = append(types, c.upstream(from, &frame{source: source}).Type)
 	}
+	t := expr.Union(types...)
 	c.types[from.Model] = t
 	return t
 }
