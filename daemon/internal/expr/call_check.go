@@ -34,7 +34,7 @@ func (c *compiler) call(s *syntax) *Node {
 	}
 	if f.Check != nil {
 		if err := f.Check(types); err != nil {
-			return c.fail(s.word.span, "Wrong arguments", "%s It is called as %s.", sentence(err), f.Signature())
+			return c.fail(s.word.span, "Wrong arguments", "%s It is called as %s.", Sentence(err), f.Signature())
 		}
 	}
 	node, err := tryToFold(&Node{Type: f.resultType(types), Eval: call.plan()}, nodes)

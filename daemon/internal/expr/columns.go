@@ -54,7 +54,7 @@ func (t *Type) Misfit(c column.Type) string {
 		fit := value.FitTo(c, new(value.Arena))
 		for _, text := range t.Texts {
 			if _, err := fit(value.OfText(text)); err != nil {
-				return sentence(err)
+				return Sentence(err)
 			}
 		}
 		return ""

@@ -183,11 +183,14 @@ func (n *Node) constant() (v value.Value, is bool) {
 	return v, n.Constant
 }
 
-// sentence makes the detail of a problem out of an error.
-func sentence(err error) string {
-	text := err.Error()
-	if text[0] >= 'a' && text[0] <= 'z' {
+// Sentence makes the detail of a diagnostic out of an error.
+func Sentence(err error) string {
+	text := strings.TrimSuffix(err.Error(), ".")
+	if text != "" && 'a' <= text[0] && text[0] <= 'z' {
 		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	if strings.Contains(text, "\n") {
+		return text
 	}
 	return text + "."
 }

@@ -33,7 +33,7 @@ func (c *compiler) index(s *syntax) *Node {
 	case whole.Type.Is(value.List) && index.Type.Is(value.Number), whole.Type.OrList && index.Type.Is(value.Number):
 		t = whole.Type.Each()
 		if position, is := index.constant(); is && position.Sign() == 0 && c.guards == 0 {
-			return c.fail(s.parts[1].span, "Position 0", "%s", sentence(errPositionZero))
+			return c.fail(s.parts[1].span, "Position 0", "%s", Sentence(errPositionZero))
 		}
 	case whole.Type.Known && !whole.Type.OrList && whole.Type.Kind < value.List && whole.Type.Kind != value.Null:
 		return c.fail(s.parts[0].span, "Not a list", "This is %s, which has no elements.", an(whole.Type))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise-data/reprise/daemon/internal/config"
 	"github.com/reprise-data/reprise/daemon/internal/deliver"
+	"github.com/reprise-data/reprise/daemon/internal/expr"
 	"github.com/reprise-data/reprise/daemon/internal/host"
 	"github.com/reprise-data/reprise/daemon/internal/ingest"
 	"github.com/reprise-data/reprise/daemon/internal/mapping"
@@ -86,7 +87,7 @@ func (c *Compiled) Widen(ctx context.Context, s *store.Snapshot, running *store.
 		}
 		_, _, err = plugin.Open(ctx, deliver.Table(o))
 		if _, passing := errors.AsType[*sdk.RetryableError](err); err != nil && !passing {
-			d.Errorf(o.Range, "The table cannot change", "%s", Sentence(deliver.Named(o, err)))
+			d.Errorf(o.Range, "The table cannot change", "%s", expr.Sentence(deliver.Named(o, err)))
 		}
 	}
 	return Refuse(c.Pipeline.Files, d)

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/reprise-data/reprise/daemon/internal/config"
+	"github.com/reprise-data/reprise/daemon/internal/expr"
 	"github.com/reprise-data/reprise/daemon/internal/host"
 	"github.com/reprise-data/reprise/daemon/internal/mapping"
 	"github.com/reprise-data/reprise/daemon/internal/python"
@@ -162,11 +163,11 @@ func (c *Compiler) checkPlugin(ctx context.Context, plugin *config.Plugin, asSou
 	*d = append(*d, faults...)
 	description, err := c.Host.Describe(ctx, plugin.Pinned())
 	if errors.Is(err, host.ErrChecksum) {
-		d.Errorf(plugin.ChecksumRange, "Wrong checksum", "%s", Sentence(err))
+		d.Errorf(plugin.ChecksumRange, "Wrong checksum", "%s", expr.Sentence(err))
 		return nil
 	}
 	if err != nil {
-		d.Errorf(plugin.Range, "Plugin not available", "%s", Sentence(err))
+		d.Errorf(plugin.Range, "Plugin not available", "%s", expr.Sentence(err))
 		return nil
 	}
 	role, kind, validate := description.Destination, "destination", c.Host.ValidateDestination
@@ -187,10 +188,10 @@ func (c *Compiler) checkPlugin(ctx context.Context, plugin *config.Plugin, asSou
 	}
 	bad, err := validate(ctx, plugin.Pinned(), settings)
 	if err != nil {
-		d.Errorf(plugin.Range, "Plugin failed", "%s", Sentence(err))
+		d.Errorf(plugin.Range, "Plugin failed", "%s", expr.Sentence(err))
 	}
 	for _, setting := range bad {
-		d.Errorf(plugin.SettingRange(setting.Setting), "Bad setting", "%s", Sentence(&setting))
+		d.Errorf(plugin.SettingRange(setting.Setting), "Bad setting", "%s", expr.Sentence(&setting))
 	}
 	if err != nil || len(bad) > 0 {
 		return nil
@@ -251,18 +252,6 @@ func checkTable(o *config.Output, columns []column.Column, can sdk.Abilities, d 
 		check(column.Type{Fields: columns}, func(name string) config.Range { return o.Schema.ColumnRanges[name] })
 	}
 	return mode
-}
-
-// Sentence makes the detail of a diagnostic out of an error.
-func Sentence(err error) string {
-	text := strings.TrimSuffix(err.Error(), ".")
-	if text != "" && 'a' <= text[0] && text[0] <= 'z' {
-		text = strings.ToUpper(text[:1]) + text[1:]
-	}
-	if strings.Contains(text, "\n") {
-		return text
-	}
-	return text + "."
 }
 
 // Locate adds the file and line to an error with which a plugin blames a setting.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/reprise-data/reprise/daemon/internal/config"
+	"github.com/reprise-data/reprise/daemon/internal/expr"
 )
 
 // A Draft is the new text of some of a config folder's files. Empty text removes a file.
@@ -19,7 +20,7 @@ type Draft map[string]string
 func Read(dir string, draft Draft) (config.Files, error) {
 	files, err := config.ReadDir(dir)
 	if err != nil && len(draft) == 0 {
-		return nil, &Invalid{config.Files{}.Explain(config.Diagnostics{{Summary: "No pipeline", Detail: Sentence(err)}})}
+		return nil, &Invalid{config.Files{}.Explain(config.Diagnostics{{Summary: "No pipeline", Detail: expr.Sentence(err)}})}
 	}
 	after := config.Files{}
 	maps.Copy(after, files)
