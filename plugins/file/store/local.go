@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 )
 
-const writeBackBytes = 4 << 20
+const syncBytes = 4 << 20
 
 // local is this machine's folders.
 type local struct{ folders }
@@ -150,7 +151,9 @@ func (d localDisk) makeDir(ctx context.Context, dir string) error {
 
 func (localDisk) create(_ context.Context, name string) (diskFile, error) {
 	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	return &localFile{File: f}, err
+	file := &localFile{File: f}
+	file.syncing.SetLimit(1)
+	return file, err
 }
 
 // rename takes a lock beside the file, as many file systems have neither links
@@ -188,20 +191,20 @@ func syncDir(dir string) error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
+// A localFile is synced in the background while it grows, so that the last sync has little
+// to wait for. Only starting the write-back would leave the data in the disk's cache.
 type localFile struct {
 	*os.File
-	written int64
-	flushed int64 // how much the disk has been asked to take
+	unsynced int
+	syncing  errgroup.Group // it keeps a failure, which the system reports only once
 }
 
 func (f *localFile) Write(p []byte) (int, error) {
 	n, err := f.File.Write(p)
-	f.written += int64(n)
-	if f.written-f.flushed >= writeBackBytes {
-		// Whole pages only: writing on into one that is on its way would wait.
-		end := f.written - f.written%writeBackBytes
-		startWriteBack(f.File, f.flushed, end-f.flushed)
-		f.flushed = end
+	if f.unsynced += n; f.unsynced >= syncBytes && f.syncing.TryGo(f.File.Sync) {
+		f.unsynced = 0
 	}
 	return n, err
 }
+
+func (f *localFile) Sync() error { return errors.Join(f.syncing.Wait(), f.File.Sync()) }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"os"
 
 	"golang.org/x/sys/unix"
 )
@@ -25,10 +24,4 @@ func hasWriter(name string) bool {
 		_, err = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_RDLCK)
 	}
 	return errors.Is(err, unix.EAGAIN)
-}
-
-// startWriteBack lets the disk work while more rows are written, so that the
-// sync has little left to wait for. That sync also reports any failure.
-func startWriteBack(f *os.File, offset, length int64) {
-	_ = unix.SyncFileRange(int(f.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
 }

@@ -2,10 +2,5 @@
 
 package store
 
-import "os"
-
-// Only Linux has calls for these.
-
+// Only Linux has a call for this.
 func hasWriter(string) bool { return false }
-
-func startWriteBack(*os.File, int64, int64) {}
